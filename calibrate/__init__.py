@@ -1,0 +1,1 @@
+"""Offline tooling: data, training, thresholds and reports."""

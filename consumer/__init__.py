@@ -1,0 +1,1 @@
+"""The Kafka service, replay and the demo."""

@@ -1,0 +1,80 @@
+"""The `TELESCOPE_*` settings that every command shares, and the check for misspelt ones."""
+
+import os
+import re
+from difflib import get_close_matches
+from importlib.metadata import entry_points
+from typing import Annotated, Any, Literal, Self
+
+from dotenv import dotenv_values
+from pydantic import BeforeValidator, PositiveInt, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from telescope.batching import DEFAULT_BATCH_SIZE, DEFAULT_BATCH_TOKENS
+from telescope.errors import UserError
+
+PREFIX = "TELESCOPE_"
+ENV_FILE = ".env"
+
+# Kubernetes injects these for each Service whose name starts with "telescope".
+_INJECTED = re.compile(r"(.*_)?SERVICE_(HOST|PORT).*|SERVICE_.*|PORT.*|.*_PORT_\d+_.*")
+
+
+def _split_commas(value: Any) -> Any:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return value
+
+
+CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
+
+
+class Settings(BaseSettings):
+    """Packages that add settings subclass this, and register under `telescope.settings`."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX,
+        env_file=ENV_FILE,
+        env_ignore_empty=True,
+        env_nested_delimiter="__",
+        extra="ignore",
+    )
+
+    profile: str = "default"
+    device: str = "auto"
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    batch_size: PositiveInt = DEFAULT_BATCH_SIZE
+    batch_tokens: PositiveInt = DEFAULT_BATCH_TOKENS
+    text_field: str = "text"
+    id_field: str = "id"
+    language_field: str | None = None
+    keep_fields: CommaList = []
+
+    @classmethod
+    def load(cls, **overrides: Any) -> Self:
+        """Read the environment and `.env`. An override that is not None wins over both."""
+        _refuse_unknown_names()
+        try:
+            return cls(**{name: value for name, value in overrides.items() if value is not None})
+        except ValidationError as error:
+            problem = error.errors()[0]  # its input is left out: it may be a secret
+            name = PREFIX + str(problem["loc"][0]).upper() if problem["loc"] else "A setting"
+            raise UserError(f"{name} is not valid: {problem['msg']}.") from None
+
+
+def known_names() -> set[str]:
+    """Every setting of every installed package, without the prefix."""
+    classes = [entry.load() for entry in entry_points(group="telescope.settings")]
+    return {name.upper() for settings in classes for name in settings.model_fields}
+
+
+def _refuse_unknown_names() -> None:
+    given = {name.upper(): value for name, value in (dotenv_values(ENV_FILE) | os.environ).items()}
+    known = known_names()
+    for variable, value in sorted(given.items()):
+        name = variable.removeprefix(PREFIX)
+        injected = _INJECTED.fullmatch(name) or (value or "").startswith("tcp://")
+        if name == variable or name.split("__")[0] in known or injected:
+            continue
+        nearest = get_close_matches(name, known, n=1, cutoff=0)[0]
+        raise UserError(f"{variable} is not a setting. Did you mean {PREFIX}{nearest}?")
