@@ -4,6 +4,7 @@ import os
 import re
 from difflib import get_close_matches
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from dotenv import dotenv_values
@@ -41,6 +42,7 @@ class Settings(BaseSettings):
     )
 
     profile: str = "default"
+    max_fpr: float | None = None
     device: str = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     batch_size: PositiveInt = DEFAULT_BATCH_SIZE
@@ -49,6 +51,7 @@ class Settings(BaseSettings):
     id_field: str = "id"
     language_field: str | None = None
     keep_fields: CommaList = []
+    cache_dir: Path = Path("~/.cache/telescope")
 
     @classmethod
     def load(cls, **overrides: Any) -> Self:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Label = Literal["machine", "human", "undecided"]
 Reason = Literal["too_short", "unsupported_language", "uncalibrated", "unscorable"]
+Evasion = Literal["invisible_characters", "look_alike_letters", "unusual_spacing"]
 
 
 class Source(BaseModel):
@@ -38,6 +39,9 @@ class Verdict(BaseModel):
     profile: str
     source: Source | None = None
     fields: dict[str, Any] = Field(default_factory=dict)
+    p_value: float | None = None
+    spans: list[tuple[int, int]] = Field(default_factory=list)
+    evasion: list[Evasion] = Field(default_factory=list)
 
     def to_json(self) -> str:
         """One line of strict JSON, safe to print on a terminal."""

@@ -1,0 +1,174 @@
+"""The plugin: texts in, verdicts out."""
+
+import asyncio
+import math
+import os
+import shlex
+import threading
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from telescope.batching import DEFAULT_BATCH_SIZE, DEFAULT_BATCH_TOKENS, BatchLimits
+from telescope.errors import UserError
+from telescope.fingerprint import digest
+from telescope.gathering import Gatherer
+from telescope.judging import judge
+from telescope.measurement import Measurement
+from telescope.monitor import Monitor
+from telescope.post import Post
+from telescope.profile import Profile
+from telescope.settings import Settings
+from telescope.stages import RecentResults, StageRunner
+from telescope.thresholds import ThresholdTable
+from telescope.verdict import Verdict
+
+if TYPE_CHECKING:
+    from telescope.explanation import Explanation
+    from telescope.pipeline import Pipeline
+
+# Wide enough for 16-bit floats, and far too narrow for other weights.
+_RATIO_TOLERANCE = 0.03
+_HEAD_TOLERANCE = 0.5
+
+
+class Detector:
+    """A profile's resident models and thresholds. Safe to call from several threads."""
+
+    def __init__(
+        self, profile: Profile, thresholds: ThresholdTable | None, pipeline: "Pipeline"
+    ) -> None:
+        """Use `load`."""
+        self._thresholds = thresholds
+        self._pipeline = pipeline
+        self._lock = threading.Lock()
+        self._gatherer = Gatherer(self.detect)
+        cuts = {
+            language: [(band.min_tokens, band.threshold) for band in bands]
+            for language, bands in (thresholds.languages if thresholds else {}).items()
+        }
+        rules = [profile.fingerprint, profile.spec.identifier, profile.spec.min_tokens, cuts]
+        self.name = f"{profile.name}@{digest(rules)[:8]}"
+
+    @classmethod
+    def load(
+        cls,
+        profile: str | os.PathLike[str] = "default",
+        *,
+        max_fpr: float | None = None,
+        device: str = "auto",
+        dtype: str = "auto",
+        batch_size: int = DEFAULT_BATCH_SIZE,
+        batch_tokens: int = DEFAULT_BATCH_TOKENS,
+        monitor: Monitor | None = None,
+    ) -> "Detector":
+        """Load a built-in profile or a folder. Reads no settings, and raises UserError.
+
+        `max_fpr` moves the thresholds to that false positive rate, without recalibrating.
+        """
+        loaded = Profile.load(profile)
+        mend = f"telescope calibrate DATA --profile {shlex.quote(os.fspath(profile))} --out DIR"
+        thresholds = _usable_thresholds(loaded, max_fpr, mend)
+
+        from telescope.pipeline import Pipeline
+
+        limits = BatchLimits(batch_size, batch_tokens)
+        runner = StageRunner(limits, RecentResults(max_tokens=0), Monitor())
+        pipeline = Pipeline(loaded.spec, device, dtype, runner)
+        _check_probes(pipeline, thresholds, mend)
+        pipeline.runner = StageRunner(limits, RecentResults(), monitor or Monitor())
+        return cls(loaded, thresholds, pipeline)
+
+    @classmethod
+    def from_settings(cls, settings: Settings, monitor: Monitor | None = None) -> "Detector":
+        return cls.load(
+            settings.profile,
+            max_fpr=settings.max_fpr,
+            device=settings.device,
+            dtype=settings.dtype,
+            batch_size=settings.batch_size,
+            batch_tokens=settings.batch_tokens,
+            monitor=monitor,
+        )
+
+    def detect(self, texts: Iterable[str | Post]) -> list[Verdict]:
+        """One verdict for each text, in order. Without an id of its own, its place from 1."""
+        posts = _as_posts(texts)
+        with self._lock:
+            measurements = self._pipeline.measure(posts)
+        return list(map(self._verdict, posts, measurements))
+
+    async def detect_async(self, texts: Iterable[str | Post]) -> list[Verdict]:
+        """`detect` off the event loop. Callers that wait at the same time share batches."""
+        return await asyncio.wrap_future(self._gatherer.submit(_as_posts(texts)))
+
+    def explain(self, text: str | Post) -> "Explanation":
+        """The verdict, with how predictable each token was and each part's share in the score."""
+        from telescope.explanation import Explanation, token_probabilities
+
+        [post] = _as_posts([text])
+        with self._lock:
+            [measurement] = self._pipeline.measure([post])
+            tokens = token_probabilities(self._pipeline, post)
+        return Explanation(self._verdict(post, measurement), measurement.parts, tokens)
+
+    def _verdict(self, post: Post, measurement: Measurement) -> Verdict:
+        return Verdict(
+            id=post.id or "",
+            language=measurement.language,
+            tokens=measurement.tokens,
+            truncated=measurement.truncated,
+            binoculars=measurement.binoculars,
+            evasion=list(measurement.evasion),
+            profile=self.name,
+            source=post.source,
+            fields=dict(post.fields),
+            **judge(measurement, self._thresholds)._asdict(),
+        )
+
+
+def _as_posts(texts: Iterable[str | Post]) -> list[Post]:
+    if isinstance(texts, str):
+        raise TypeError("Pass a list of texts, not one text: detect([text]).")
+    posts = []
+    for place, text in enumerate(texts, 1):
+        post = text if isinstance(text, Post) else Post(text)
+        if not isinstance(post.text, str):
+            raise TypeError(f"Text {place} is {type(post.text).__name__}, not str.")
+        posts.append(replace(post, id=str(place) if post.id is None else str(post.id)))
+    return posts
+
+
+def _usable_thresholds(profile: Profile, max_fpr: float | None, mend: str) -> ThresholdTable | None:
+    table = profile.thresholds
+    if table and table.fingerprint != profile.fingerprint:
+        raise UserError(
+            f"The thresholds of {profile.name} were calibrated for other models, cleaning or"
+            f" token limits. Run: {mend}"
+        )
+    if max_fpr is None:
+        return table
+    if not 0 < max_fpr < 1:
+        raise UserError(f"The false positive rate {max_fpr} is not between 0 and 1. 1% is 0.01.")
+    moved = table.at_fpr(max_fpr) if table else None
+    short = [name for name, bands in moved.languages.items() if not bands] if moved else ["any"]
+    if short:
+        raise UserError(
+            f"A false positive rate of {max_fpr:g} needs {math.ceil(1 / max_fpr) - 1} human texts a"
+            f" language, and {profile.name} has fewer for {', '.join(short)}. Allow a higher rate,"
+            f" or run with more texts: {mend}"
+        )
+    return moved
+
+
+def _check_probes(pipeline: "Pipeline", thresholds: ThresholdTable | None, mend: str) -> None:
+    """Also warms the models."""
+    probes = thresholds.probes if thresholds else []
+    measured = pipeline.measure([Post(probe.text, language=probe.language) for probe in probes])
+    for probe, now in zip(probes, measured, strict=True):
+        tolerance = _HEAD_TOLERANCE if now.parts else _RATIO_TOLERANCE
+        if now.score is None or abs(now.score - probe.score) > tolerance:
+            raise UserError(
+                f"A text that scored {probe.score:.4f} in calibration scores {now.score} here, so"
+                f" the thresholds do not hold. Set TELESCOPE_DTYPE=float32, or run: {mend}"
+            )

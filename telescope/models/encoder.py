@@ -1,0 +1,77 @@
+"""A cut-down encoder with its adapter merged in, read as one stage."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from transformers import AutoModel
+
+from telescope.binoculars import Floats
+from telescope.errors import UserError
+from telescope.models.batch import TokenBatch, padding_of
+from telescope.models.loading import load_model, load_tokenizer, loading
+from telescope.models.lora import Lora
+from telescope.models.projection import Projection
+from telescope.models.runtime import Runtime, out_of_memory_as_memory_error
+from telescope.spec import EncoderSpec, ModelSpec
+from telescope.stages import TokenIds
+
+CLASSIFIER_FILE = "classifier.safetensors"
+
+
+def load_encoder(spec: ModelSpec, layers: int, **options: Any) -> tuple[Any, Tokenizer]:
+    """The lowest `layers` of an encoder, and a tokenizer that keeps to its positions."""
+    model = load_model(AutoModel, spec, num_hidden_layers=layers, **options)
+    if getattr(model, "pooler", None) is not None:
+        model.pooler = None
+    tokenizer = load_tokenizer(spec)
+    # RoBERTa's positions start at 2.
+    tokenizer.enable_truncation(model.config.max_position_embeddings - 2)
+    return model, tokenizer
+
+
+def mean_states(model: Any, batch: Sequence[TokenIds], device: torch.device) -> Tensor:
+    """[texts, width], in float32"""
+    tokens = TokenBatch.of(batch, device, model.config.pad_token_id or 0)
+    output = model(input_ids=tokens.padded, attention_mask=tokens.mask.long())
+    states: Tensor = output.last_hidden_state.float() * tokens.mask[..., None]
+    return states.sum(1) / tokens.mask.sum(1, keepdim=True)
+
+
+class EncoderStage:
+    """Gives each text the log-odds that it is human."""
+
+    def __init__(self, key: str, spec: EncoderSpec, runtime: Runtime) -> None:
+        self.key = key
+        self._runtime = runtime
+        lora = Lora.read(spec.adapter)
+        if lora is None:
+            raise UserError(f"{spec.adapter} is not a plain LoRA adapter. Train the profile again.")
+        model, self._tokenizer = load_encoder(spec, spec.layers, dtype=torch.float32)
+        with loading(spec.adapter):
+            for name, module in list(model.named_modules()):
+                if isinstance(module, nn.Linear):
+                    merged = Projection(lora.merged(name, module.weight), module.bias, runtime)
+                    model.set_submodule(name, merged)
+            self._model = model.to(runtime.device, runtime.dtype)
+            self._classifier = load_file(Path(spec.adapter, CLASSIFIER_FILE))
+
+    def tokenise(self, text: str) -> TokenIds:
+        return tuple(self._tokenizer.encode(text).ids)
+
+    @torch.no_grad()
+    @out_of_memory_as_memory_error()
+    def run(self, batch: Sequence[TokenIds]) -> list[Floats]:
+        states = mean_states(self._model, batch, self._runtime.device).cpu()
+        logits = nn.functional.linear(states, self._classifier["weight"], self._classifier["bias"])
+        return [logit[None].numpy().copy() for logit in logits]
+
+    def padding(self, batch: Sequence[TokenIds]) -> int:
+        return padding_of(batch)
+
+    def device_memory_bytes(self) -> int:
+        return self._runtime.memory_bytes()

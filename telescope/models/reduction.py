@@ -1,0 +1,43 @@
+"""Reduces two models' logits to token statistics, a tile of the vocabulary at a time."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+from torch.linalg import vecdot
+
+VOCABULARY_TILE = 1024
+
+
+def token_statistics(
+    observer_tiles: Iterable[Tensor], performer_tiles: Iterable[Tensor], next_ids: Tensor
+) -> Tensor:
+    """The rows of `TokenStatistics`, [5, tokens], in float32. Tiles are [tokens, any width]."""
+    sums, start = [], 0
+    picked = torch.zeros(2, len(next_ids), device=next_ids.device)
+    for observer, performer in zip(observer_tiles, performer_tiles, strict=True):
+        observer, performer = observer.float(), performer.float()
+        place = (next_ids - start).clamp(0, observer.shape[1] - 1)[:, None]
+        here = torch.stack([observer.gather(1, place)[:, 0], performer.gather(1, place)[:, 0]])
+        picked = torch.where(next_ids >= start, here, picked)
+        start += observer.shape[1]
+
+        top_o, top_p = observer.amax(1), performer.amax(1)
+        exp_o, exp_p = (observer - top_o[:, None]).exp_(), (performer - top_p[:, None]).exp_()
+        products = vecdot(exp_o, observer), vecdot(exp_o, performer), vecdot(exp_p, performer)
+        sums.append(torch.stack([top_o, top_p, exp_o.sum(1), exp_p.sum(1), *products]))
+
+    # Each is [tiles, tokens]. A tile's sums are relative to its own top logit.
+    top_o, top_p, mass_o, mass_p, o_by_o, p_by_o, p_by_p = torch.stack(sums, dim=1)
+    log_total_o = (top_o + mass_o.log()).logsumexp(0)
+    log_total_p = (top_p + mass_p.log()).logsumexp(0)
+    share_o, share_p = (top_o - log_total_o).exp(), (top_p - log_total_p).exp()
+    return torch.stack(
+        [
+            log_total_p - picked[1],
+            log_total_o - picked[0],
+            log_total_p - (share_o * p_by_o).sum(0),
+            log_total_p - (share_p * p_by_p).sum(0),
+            log_total_o - (share_o * o_by_o).sum(0),
+        ]
+    )

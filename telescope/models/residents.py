@@ -1,0 +1,106 @@
+"""Loads each distinct model of a profile once, however many languages and adapters use it."""
+
+from collections import defaultdict
+
+from tokenizers import Tokenizer
+from transformers import AutoModelForCausalLM
+
+from telescope.errors import UserError
+from telescope.fingerprint import model_digest, pair_digest
+from telescope.models.any_causal import AnyCausal
+from telescope.models.encoder import EncoderStage
+from telescope.models.loading import load_config, load_model, load_tokenizer, loading
+from telescope.models.lora import NO_ADAPTER, Lora
+from telescope.models.packed_llama import PackedLlama, can_pack
+from telescope.models.pair import CausalModel, PairStage
+from telescope.models.runtime import Runtime
+from telescope.spec import EncoderSpec, ModelSpec, PairSpec, ProfileSpec, ScorerSpec
+from telescope.stages import Stage
+
+
+def base_of(spec: ModelSpec) -> ModelSpec:
+    return ModelSpec(model=spec.model, revision=spec.revision)
+
+
+class Residents:
+    def __init__(self, spec: ProfileSpec, device: str, dtype: str) -> None:
+        runtime = Runtime.choose(device, dtype)
+        pairs = dict.fromkeys(pair for scorer in spec.scorers for pair in scorer.pairs)
+        adapters: dict[ModelSpec, set[str | None]] = defaultdict(set)
+        for scorer in spec.scorers:
+            for model in scorer.causal_models:
+                adapters[base_of(model)].add(model.adapter)
+
+        self._tokenizers = {base: load_tokenizer(base) for base in adapters}
+        for pair in pairs:
+            self._check_vocabularies(pair)
+        models = {
+            base: _load_causal(base, used, spec.max_tokens, runtime)
+            for base, used in adapters.items()
+        }
+        self._pairs = {
+            pair: PairStage(
+                f"{pair_digest(pair)}:{runtime.dtype}",
+                self.tokenizer(pair.observer),
+                (models[base_of(pair.observer)], models[base_of(pair.performer)]),
+                [pair.observer.adapter, pair.performer.adapter],
+                spec.max_tokens,
+                runtime,
+            )
+            for pair in pairs
+        }
+        self._encoders = {
+            encoder: EncoderStage(f"{model_digest(encoder)}:{runtime.dtype}", encoder, runtime)
+            for encoder in {scorer.encoder for scorer in spec.scorers if scorer.encoder}
+        }
+
+    def tokenizer(self, model: ModelSpec) -> Tokenizer:
+        return self._tokenizers[base_of(model)]
+
+    def pair(self, pair: PairSpec) -> PairStage:
+        return self._pairs[pair]
+
+    def encoder(self, encoder: EncoderSpec) -> EncoderStage:
+        return self._encoders[encoder]
+
+    def stages(self, scorer: ScorerSpec) -> list[Stage]:
+        encoders = [self.encoder(scorer.encoder)] if scorer.encoder else []
+        return [*map(self.pair, scorer.pairs), *encoders]
+
+    def _check_vocabularies(self, pair: PairSpec) -> None:
+        if base_of(pair.observer) == base_of(pair.performer):
+            return
+        # Tuning for chat renames control tokens, which a post never becomes.
+        observer, performer = (
+            (load_config(model).vocab_size, _text_tokens(self.tokenizer(model)))
+            for model in (pair.observer, pair.performer)
+        )
+        if observer != performer:
+            raise UserError(
+                f"{pair.observer.model} and {pair.performer.model} have different vocabularies."
+                " Pair a model with a tuned version of itself."
+            )
+
+
+def _text_tokens(tokenizer: Tokenizer) -> dict[str, int]:
+    added = tokenizer.get_added_tokens_decoder()
+    control = {number for number, token in added.items() if token.special}
+    return {token: at for token, at in tokenizer.get_vocab().items() if at not in control}
+
+
+def _load_causal(
+    base: ModelSpec, adapters: set[str | None], max_tokens: int, runtime: Runtime
+) -> CausalModel:
+    config = load_config(base)
+    positions = getattr(config, "max_position_embeddings", max_tokens)
+    if positions < max_tokens:
+        raise UserError(f"{base.model} reads {positions} tokens. Lower max_tokens in profile.toml.")
+    loras = {folder: Lora.read(folder) for folder in sorted(filter(None, adapters))}
+    with loading(base.model):
+        if not can_pack(config, loras):
+            model = load_model(AutoModelForCausalLM, base, dtype=runtime.dtype)
+            return AnyCausal(model, list(loras), runtime)
+        # In its stored type, often half the size: each layer is converted as it is packed.
+        model = load_model(AutoModelForCausalLM, base, dtype="auto")
+        used = {folder: loras.get(folder or "") or NO_ADAPTER for folder in adapters}
+        return PackedLlama(model, used, max_tokens, runtime)

@@ -1,0 +1,85 @@
+"""From a post to the windows that the models read: cleaning, language and length."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from tokenizers import Tokenizer
+
+from telescope.cleaning import CleanText, clean
+from telescope.language import identify, language_code, prose_of
+from telescope.measurement import Measurement
+from telescope.post import Post
+from telescope.spec import ModelSpec, ProfileSpec
+from telescope.verdict import Reason
+
+# Several times what real text needs, so that a huge post is cut before it is tokenised.
+_CHARACTERS_PER_TOKEN = 32
+_LANGUAGE_SAMPLE = 4000
+_WORD_TOKENS = 8
+_PHRASE_TOKENS = 6
+_MIN_DISTINCT_PHRASES = 0.6
+
+
+@dataclass(frozen=True)
+class Window:
+    text: str
+    span: tuple[int, int]  # in the original text
+
+
+@dataclass(frozen=True)
+class Reading:
+    """There are no windows when `unscored` already has a reason."""
+
+    unscored: Measurement
+    windows: tuple[Window, ...] = ()
+
+
+def read(post: Post, spec: ProfileSpec, tokenizer_of: Callable[[ModelSpec], Tokenizer]) -> Reading:
+    token_limit = spec.max_tokens * spec.max_windows
+    cleaned = clean(post.text, spec.cleaning, token_limit * _CHARACTERS_PER_TOKEN)
+    prose = prose_of(cleaned.text[:_LANGUAGE_SAMPLE]) or prose_of(cleaned.text[_LANGUAGE_SAMPLE:])
+    language = language_code(post.language) or (prose and identify(prose, spec.identifier))
+    scorer = spec.scorer_of(language)
+
+    encoding = tokenizer_of((scorer or spec.scorers[0]).pairs[0].observer).encode(cleaned.text)
+    ids = encoding.ids[:token_limit]
+    truncated = cleaned.truncated or len(encoding) > token_limit
+    unscored = Measurement(language, len(ids), truncated, evasion=cleaned.evasion)
+
+    reason: Reason
+    if len(ids) < spec.min_tokens:
+        reason = "too_short"
+    elif prose and scorer is None:
+        reason = "unsupported_language"
+    elif not prose or (spec.cleaning != "none" and _is_repetition(ids)):
+        reason = "unscorable"
+    else:
+        return Reading(unscored, _windows(cleaned, encoding.offsets[:token_limit], spec.max_tokens))
+    return Reading(replace(unscored, reason=reason))
+
+
+def _is_repetition(ids: Sequence[int]) -> bool:
+    """A repeat is perfectly predictable whoever typed it, so its score would be an accusation."""
+    phrases = [tuple(ids[at : at + _PHRASE_TOKENS]) for at in range(len(ids) - _PHRASE_TOKENS + 1)]
+    return len(set(phrases)) < _MIN_DISTINCT_PHRASES * len(phrases)
+
+
+def _windows(
+    cleaned: CleanText, offsets: Sequence[tuple[int, int]], max_tokens: int
+) -> tuple[Window, ...]:
+    """Equal parts that start at a word, so that none is a scrap too short to judge."""
+    text = cleaned.text
+
+    def word_start(token: int) -> int:
+        nearby = (offsets[at][0] for at in range(token, max(0, token - _WORD_TOKENS), -1))
+        return next((at for at in nearby if " " in text[at - 1 : at + 1]), offsets[token][0])
+
+    count = math.ceil(len(offsets) / max_tokens)
+    starts = [word_start(part * len(offsets) // count) for part in range(1, count)]
+    cuts = sorted({0, *starts, max(end for _, end in offsets)})
+    return tuple(
+        Window(text[start:end].strip() if starts else text, cleaned.original_span(start, end))
+        for start, end in pairwise(cuts)
+    )
