@@ -1,0 +1,180 @@
+"""Labelled examples, read from users' files and sampled."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from calibrate.labels import Truth, label_meanings
+from telescope.errors import UserError
+from telescope.files import FileFormat, InputFile, Row
+from telescope.files.rows import column_key, listed
+from telescope.post import Post
+from telescope.terminal import note
+
+MAX_UNREADABLE_SHARE = 0.2
+
+_CODE_OF_NAME = {
+    name: code
+    for code, names in {
+        "ca": "cat catalan català",
+        "en": "eng english",
+        "es": "spa spanish español castellano",
+        "eu": "eus baq basque euskara",
+        "gl": "glg galician galego",
+        "pt": "por portuguese português",
+    }.items()
+    for name in names.split()
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """`label` is None in a file with no label column. `columns` holds the row's other columns."""
+
+    text: str
+    label: Truth | None = None
+    language: str | None = None
+    group: str | None = None
+    id: str = ""
+    columns: Mapping[str, Any] = field(default_factory=dict)
+
+    def to_post(self) -> Post:
+        return Post(text=self.text, id=self.id, language=self.language)
+
+    def to_record(self) -> dict[str, Any]:
+        """A row that reads back as this example, with no option."""
+        named = {"label": self.label, "language": self.language, "group": self.group}
+        record = {"id": self.id, "text": self.text}
+        record |= {name: value for name, value in named.items() if value is not None}
+        for name, value in self.columns.items():
+            taken = column_key(name) in ("id", "text", *named)
+            record[f"original_{name}" if taken else name] = value
+        return record
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """How to read labelled files. A column left as None has its usual name, and may be absent."""
+
+    text_column: str | None = None
+    label_column: str | None = None
+    language_column: str | None = None
+    group_column: str | None = None
+    id_column: str | None = None
+    machine_labels: Sequence[str] | None = None
+    human_labels: Sequence[str] | None = None
+    file_format: FileFormat | None = None
+    encoding: str | None = None
+
+    def open(self, path: Path) -> InputFile:
+        return InputFile(path, self.file_format, self.encoding)
+
+    def meanings(self, labels: Iterable[str]) -> dict[str, Truth]:
+        return label_meanings(labels, self.machine_labels or (), self.human_labels or ())
+
+
+def read_examples(
+    paths: Sequence[Path], options: DataOptions | None = None, *, need_labels: bool = False
+) -> list[Example]:
+    """Every readable row of every file, in order. The others are reported."""
+    options = options or DataOptions()
+    examples = []
+    for path in paths:
+        file = options.open(path)
+        rows = list(file.rows(options.text_column or "text"))
+        id_prefix = f"{path.name}:" if len(paths) > 1 else ""
+        examples += examples_of(file, rows, options, need_labels=need_labels, id_prefix=id_prefix)
+    return examples
+
+
+def examples_of(
+    file: InputFile, rows: list[Row], options: DataOptions, *, need_labels: bool, id_prefix: str
+) -> list[Example]:
+    """The examples in all the rows of one file."""
+    if not rows:
+        raise UserError(f"{file.name} has no rows. Give a file of texts.")
+    given = {
+        "text": options.text_column,
+        "label": options.label_column,
+        "language": options.language_column,
+        "group": options.group_column,
+        "id": options.id_column,
+    }
+    names = {part: column or part for part, column in given.items()}
+    for part, column in names.items():
+        needed = given[part] or (part == "label" and need_labels)
+        if needed and all(row.get(column) is None for row in rows):
+            raise UserError(
+                f"{file.name} has no column {column!r}; it has {listed(rows[0].values)}. Name the"
+                f" right one with --{part}-column."
+            )
+    labels = [row.get_string(names["label"]) for row in rows]
+    meanings = options.meanings(filter(None, labels))
+    used = {column_key(column) for column in names.values()}
+    examples = []
+    for row, label in zip(rows, labels, strict=True):
+        text = row.get(names["text"])
+        if not isinstance(text, str) or not text.strip():
+            file.reject(row, f"its {names['text']!r} holds no text")
+        elif label is None and (meanings or need_labels):
+            file.reject(row, "it has no label")
+        else:
+            others = {k: v for k, v in row.values.items() if column_key(k) not in used}
+            examples.append(
+                Example(
+                    text=text,
+                    label=meanings[label] if label else None,
+                    language=_language_code(row.get_string(names["language"])),
+                    group=row.get_string(names["group"]),
+                    id=row.get_string(names["id"]) or f"{id_prefix}{row.number}",
+                    columns=others,
+                )
+            )
+    refuse_if_mostly_unreadable(file, len(examples))
+    return examples
+
+
+def refuse_if_mostly_unreadable(file: InputFile, readable: int) -> None:
+    """What is left of such a file is no fair sample of it."""
+    total = readable + file.unreadable
+    if not readable or file.unreadable > max(1, MAX_UNREADABLE_SHARE * total):
+        raise UserError(
+            f"{file.unreadable} of the {total} rows of {file.name} cannot be used. Mend the rows"
+            " named above."
+        )
+
+
+def seeded_share(seed: int, purpose: str, text: str) -> float:
+    """A number in [0, 1) that depends on nothing else, so other rows never change a row's lot."""
+    digest = hashlib.blake2b(f"{seed}:{purpose}:{text}".encode(), digest_size=6).digest()
+    return int.from_bytes(digest) / 2**48
+
+
+def sample(examples: Iterable[Example], limit: int | None, seed: int = 0) -> list[Example]:
+    """At most `limit` rows a language, shuffled; 0 or None is all. Says what it left out.
+
+    Within a language, a smaller limit gives a prefix of a larger one.
+    """
+    by_language: dict[str, list[Example]] = defaultdict(list)
+    for example in sorted(examples, key=lambda example: seeded_share(seed, "sample", example.text)):
+        by_language[example.language or "unknown language"].append(example)
+    cut = {language: rows for language, rows in by_language.items() if 0 < (limit or 0) < len(rows)}
+    if cut:
+        counts = ", ".join(f"{name} {len(cut[name]) - (limit or 0):,}" for name in sorted(cut))
+        note(f"Using {limit:,} rows a language (--limit; 0 is all). Left out: {counts}.")
+    return [row for name in sorted(by_language) for row in by_language[name][: limit or None]]
+
+
+def text_key(text: str) -> str:
+    """Equal for texts that differ only in letter case and spacing."""
+    return " ".join(text.casefold().split())
+
+
+def _language_code(language: str | None) -> str | None:
+    if language is None:
+        return None
+    name = language.lower().replace("_", "-").split("-")[0]
+    return _CODE_OF_NAME.get(name, name)
