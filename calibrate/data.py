@@ -11,10 +11,13 @@ from calibrate.labels import Truth, label_meanings
 from telescope.errors import UserError
 from telescope.files import FileFormat, InputFile, Row
 from telescope.files.rows import column_key, listed
+from telescope.language import identify, language_code, prose_of
 from telescope.post import Post
+from telescope.profile import Profile
 from telescope.terminal import note
 
 MAX_UNREADABLE_SHARE = 0.2
+UNKNOWN = "unknown"
 
 _CODE_OF_NAME = {
     name: code
@@ -158,14 +161,32 @@ def sample(examples: Iterable[Example], limit: int | None, seed: int = 0) -> lis
 
     Within a language, a smaller limit gives a prefix of a larger one.
     """
+    shuffled = sorted(examples, key=lambda example: seeded_share(seed, "sample", example.text))
     by_language: dict[str, list[Example]] = defaultdict(list)
-    for example in sorted(examples, key=lambda example: seeded_share(seed, "sample", example.text)):
-        by_language[example.language or "unknown language"].append(example)
+    for example in shuffled:
+        by_language[likely_language(example)].append(example)
     cut = {language: rows for language, rows in by_language.items() if 0 < (limit or 0) < len(rows)}
     if cut:
         counts = ", ".join(f"{name} {len(cut[name]) - (limit or 0):,}" for name in sorted(cut))
         note(f"Using {limit:,} rows a language (--limit; 0 is all). Left out: {counts}.")
     return [row for name in sorted(by_language) for row in by_language[name][: limit or None]]
+
+
+def likely_language(example: Example) -> str:
+    """To sample and stratify by. A verdict's language is the profile's to decide."""
+    if example.language:
+        return example.language
+    prose = prose_of(example.text[:1000])
+    return identify(prose, "py3langid") if prose else UNKNOWN
+
+
+def warn_if_trained_on(profile: Profile, examples: Sequence[Example]) -> None:
+    if seen := sum(profile.trained_on(example.text) for example in examples):
+        note(
+            f"Warning: {profile.name} was trained on {seen:,} of these {len(examples):,} texts, so"
+            " it will do worse on new ones than on these. Use other texts, as `telescope split`"
+            " gives."
+        )
 
 
 def text_key(text: str) -> str:
@@ -174,7 +195,4 @@ def text_key(text: str) -> str:
 
 
 def _language_code(language: str | None) -> str | None:
-    if language is None:
-        return None
-    name = language.lower().replace("_", "-").split("-")[0]
-    return _CODE_OF_NAME.get(name, name)
+    return _CODE_OF_NAME.get((language or "").lower()) or language_code(language)

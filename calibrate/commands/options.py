@@ -18,6 +18,8 @@ from telescope.commands.file_options import (
     column_option,
 )
 
+DEFAULT_LIMIT = 800  # six languages of posts take under an hour on two cores
+
 DataArgument = Annotated[
     list[Path], typer.Argument(help="CSV, TSV, JSON Lines or plain text; gzip of these; or -.")
 ]
@@ -30,7 +32,9 @@ SeedOption = Annotated[
 
 
 def _label_option(flag: str, meaning: str) -> Any:
-    return typer.Option(flag, help=f"A label that means {meaning}. May be repeated.", rich_help_panel=PANEL)
+    return typer.Option(
+        flag, help=f"A label that means {meaning}. May be repeated.", rich_help_panel=PANEL
+    )
 
 
 _DATA_OPTIONS: dict[str, Any] = {

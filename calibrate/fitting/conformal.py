@@ -1,0 +1,29 @@
+"""Thresholds for a false positive rate, from human text alone (split conformal prediction)."""
+
+import math
+
+from calibrate.fitting.bands import band_of, joined, stored
+from calibrate.scores import Scores
+from telescope.thresholds import Band, conformal_threshold
+
+_STARTS = (0, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
+
+
+def texts_needed(fpr: float) -> int:
+    return max(1, math.ceil(round(1 / fpr, 9)) - 1)
+
+
+def conformal_bands(scores: Scores, fpr: float) -> list[Band]:
+    """The bands of one language, or none if it has too few human texts."""
+    human = scores[~scores.is_machine].decided()
+    # With the bare minimum, a band's threshold would be its one lowest score.
+    starts = joined(_STARTS, [human.tokens], fewest=max(100, texts_needed(fpr / 2)))
+    place = band_of(human.tokens, starts)
+    bands = []
+    for index, start in enumerate(starts):
+        own = stored(human.score[place == index])
+        if (threshold := conformal_threshold(own, fpr)) is not None:
+            bands.append(
+                Band(min_tokens=start, threshold=threshold, texts=len(own), human_scores=own)
+            )
+    return bands

@@ -1,0 +1,25 @@
+"""The look of every table of figures on the terminal."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.table import Table
+
+from telescope.terminal import plain
+
+
+def figure_table(names: Sequence[str], figures: Sequence[str], title: str = "") -> Table:
+    """Columns of `names`, then columns of `figures`. A narrow terminal folds cells, never cuts."""
+    table = Table(
+        title=plain(title, "bold") if title else None,
+        title_justify="left",
+        min_width=min(len(title), 78),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for heading in names:
+        table.add_column(plain(heading), overflow="fold")
+    for heading in figures:
+        table.add_column(plain(heading), justify="right", overflow="fold")
+    return table
