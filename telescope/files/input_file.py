@@ -43,11 +43,11 @@ class InputFile:
         self, path: Path | str, file_format: FileFormat | None = None, encoding: str | None = None
     ) -> None:
         self._path = Path(path)
-        self._is_stdin = str(path) == "-"
+        self.is_stdin = str(path) == "-"
         suffix = Path(self._path.name.lower().removesuffix(".gz")).suffix
         self._format = file_format or _FORMAT_OF_SUFFIX.get(suffix)
         self._encoding = _codec(encoding or "utf-8")
-        self.name = "standard input" if self._is_stdin else str(path)
+        self.name = "standard input" if self.is_stdin else str(path)
         self.unreadable = 0
         self.share_read: float | None = None  # unknown in a pipe
 
@@ -152,8 +152,8 @@ class InputFile:
     def _lines(self) -> Iterator[Line]:
         try:
             # A handle of our own on standard input: at exit, Python waits for the lock of its own.
-            source = sys.stdin.fileno() if self._is_stdin else self._path
-            with open(source, "rb", closefd=not self._is_stdin) as raw:
+            source = sys.stdin.fileno() if self.is_stdin else self._path
+            with open(source, "rb", closefd=not self.is_stdin) as raw:
                 size = os.fstat(raw.fileno()).st_size if raw.seekable() else 0
                 data = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
                 text = io.TextIOWrapper(data, self._encoding, errors="surrogateescape")

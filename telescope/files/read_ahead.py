@@ -1,0 +1,47 @@
+"""Gathers a stream of posts into chunks, without making a slow stream's posts wait."""
+
+import queue
+import threading
+from collections.abc import Iterator
+
+from telescope.post import Post
+
+# Large chunks sort into full batches, and small ones at first show results early.
+_FIRST_CHUNK, _LARGEST_CHUNK = 8, 256
+_MOST_CHARACTERS = 1_000_000
+_PATIENCE_SECONDS = 0.02
+
+
+def chunks_of(posts: Iterator[Post]) -> Iterator[list[Post]]:
+    """In order. An error in `posts` is raised after the posts that came before it."""
+    arrived: queue.Queue[Post | Exception | None] = queue.Queue(maxsize=8)
+
+    def read() -> None:
+        try:
+            for post in posts:
+                arrived.put(post)
+            arrived.put(None)
+        except Exception as error:
+            arrived.put(error)
+
+    threading.Thread(target=read, daemon=True).start()
+    chunk: list[Post] = []
+    size, characters = _FIRST_CHUNK, 0
+    while True:
+        try:
+            item = arrived.get(timeout=_PATIENCE_SECONDS if chunk else None)
+        except queue.Empty:
+            pass
+        else:
+            if not isinstance(item, Post):
+                break
+            chunk.append(item)
+            characters += len(item.text)
+            if len(chunk) < size and characters < _MOST_CHARACTERS:
+                continue
+        yield chunk
+        chunk, size, characters = [], min(2 * size, _LARGEST_CHUNK), 0
+    if chunk:
+        yield chunk
+    if item is not None:
+        raise item
