@@ -1,0 +1,112 @@
+"""Sends posts to the service through the embedded broker, and reads their verdicts back."""
+
+import json
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from typing import get_args
+
+from kafka import KafkaConsumer
+from pydantic import SecretStr
+
+from consumer.assembly import assembled
+from consumer.client_options import client_options
+from consumer.demo.embedded_broker import API_VERSION, embedded_broker
+from consumer.messages import Message
+from consumer.publisher import Publisher
+from consumer.records import LoadScorer
+from consumer.service import Requests
+from consumer.settings import ServiceSettings
+from consumer.topics import Topics
+from telescope.post import MAX_RECORD_BYTES, Post
+from telescope.settings import Settings
+from telescope.terminal import note
+from telescope.verdict import Label, Verdict
+
+# The broker forgets its oldest records, read or not, so no more than this is sent at a time.
+_UNREAD_BYTES = 2 * 1024 * 1024
+# One key means one partition, which keeps the order.
+_KEY = b"demo"
+
+
+@dataclass
+class RoundTrip:
+    topic: str
+    publisher: Publisher
+    reader: KafkaConsumer
+    service: Future[None]
+    sent: int = 0
+
+    def judge(self, posts: Sequence[Post]) -> Iterator[tuple[list[Post], list[Verdict]]]:
+        """In order, a few at a time as they come back."""
+        for group in _groups(posts):
+            self.publisher.publish(Message(self.topic, _KEY, value, []) for _, value in group)
+            waiting = {self.sent + index: post for index, (post, _) in enumerate(group)}
+            self.sent += len(group)
+            while waiting:
+                judged, verdicts = [], []
+                for verdict in self._poll():
+                    if verdict.source and (post := waiting.pop(verdict.source.offset, None)):
+                        judged.append(post)
+                        verdicts.append(verdict.model_copy(update={"fields": dict(post.fields)}))
+                if judged:
+                    yield judged, verdicts
+
+    def _poll(self) -> list[Verdict]:
+        if self.service.done():
+            self.service.result()  # raises what stopped it
+        batches = self.reader.poll(timeout_ms=500).values()
+        return [Verdict.model_validate_json(each.value) for batch in batches for each in batch]
+
+
+@contextmanager
+def round_trip(detector_settings: Settings, load: LoadScorer) -> Iterator[RoundTrip]:
+    """Blocks while the models load."""
+    settings = _service_settings(detector_settings)
+    [posts_topic], verdicts_topic = settings.input_topic, settings.output_topic
+    with ExitStack() as parts:
+        broker = embedded_broker([posts_topic, verdicts_topic, settings.dead_letter_topic])
+        settings.bootstrap_servers = [parts.enter_context(broker)]
+        publisher = parts.enter_context(closing(Publisher(settings)))
+        reader = parts.enter_context(KafkaConsumer(**client_options(KafkaConsumer, settings)))
+        with closing(Topics(settings)) as topics:
+            reader.assign(topics.describe([verdicts_topic])[verdicts_topic].partitions)
+        reader.seek_to_beginning()
+
+        requests = Requests()
+        service = parts.enter_context(assembled(settings, load, requests))
+        running = parts.enter_context(ThreadPoolExecutor(1, "service")).submit(service.run)
+        try:
+            yield RoundTrip(posts_topic, publisher, reader, running)
+        finally:
+            requests.stop_by = 0
+
+
+def _service_settings(detector_settings: Settings) -> ServiceSettings:
+    """Not read from the environment, so that the demo never touches a real cluster."""
+    options = {"api_version": API_VERSION, "max_request_size": str(2 * MAX_RECORD_BYTES)}
+    record_format = {"text_field": "text", "id_field": "id", "language_field": "language"}
+    return ServiceSettings.model_construct(
+        **dict(detector_settings) | record_format | {"keep_fields": []},
+        kafka={name: SecretStr(value) for name, value in options.items()},
+        publish=frozenset(get_args(Label)),
+        http_port=0,
+    )
+
+
+def _groups(posts: Sequence[Post]) -> Iterator[list[tuple[Post, bytes]]]:
+    group: list[tuple[Post, bytes]] = []
+    size = 0
+    for post in posts:
+        record = {"id": post.id, "text": post.text, "language": post.language}
+        value = json.dumps(record, ensure_ascii=False).encode()
+        if len(value) > MAX_RECORD_BYTES:
+            note(f"Post {post.id} was left out: it has over {MAX_RECORD_BYTES} bytes.")
+            continue
+        if group and size + len(value) > _UNREAD_BYTES:
+            yield group
+            group, size = [], 0
+        group.append((post, value))
+        size += len(value)
+    yield group

@@ -1,0 +1,30 @@
+"""Reading from a Kafka consumer, as the service and replay both do it."""
+
+from kafka import KafkaConsumer, TopicPartition, errors
+
+from consumer.records import Record
+from telescope.errors import UserError
+
+OFFSETS_TIMEOUT_MS = 5_000
+
+
+def poll_records(consumer: KafkaConsumer, timeout_ms: float, most_records: int) -> dict[TopicPartition, list[Record]]:
+    try:
+        polled = consumer.poll(timeout_ms, most_records)
+    except UnicodeDecodeError:
+        raise UserError(
+            "A record has a header whose name is not UTF-8, so its batch cannot be read."
+            " Mend its producer, and start from an offset past that batch."
+        ) from None
+    return {partition: [Record.of(each) for each in batch] for partition, batch in polled.items()}
+
+
+def seek_to_oldest(
+    consumer: KafkaConsumer, error: errors.OffsetOutOfRangeError
+) -> dict[TopicPartition, int]:
+    """Goes on from the oldest record that retention has left. Returns how many offsets it took."""
+    wanted: dict[TopicPartition, int] = error.args[0]
+    oldest = consumer.beginning_offsets(list(wanted), timeout_ms=OFFSETS_TIMEOUT_MS)
+    for partition, offset in oldest.items():
+        consumer.seek(partition, offset)
+    return {partition: max(0, oldest[partition] - offset) for partition, offset in wanted.items()}

@@ -1,0 +1,1 @@
+"""Reads a bounded range of a topic, outside any consumer group."""

@@ -1,0 +1,85 @@
+"""Finds the offsets of a range, and reads them."""
+
+from collections.abc import Sequence
+
+from kafka import KafkaConsumer, TopicPartition, errors
+
+from consumer.client_options import client_options
+from consumer.polling import poll_records, seek_to_oldest
+from consumer.records import Record
+from consumer.replay.bounds import Bound
+from consumer.settings import ServiceSettings
+from telescope.terminal import note
+
+POLL_MS = 500
+
+
+class TopicRange:
+    """From `start` up to but not including `stop`, within what the topic holds now.
+
+    It has no group, so it cannot commit or cause a rebalance.
+    """
+
+    def __init__(
+        self,
+        settings: ServiceSettings,
+        partitions: Sequence[TopicPartition],
+        start: Bound,
+        stop: Bound,
+    ) -> None:
+        self._consumer = consumer = KafkaConsumer(**client_options(KafkaConsumer, settings))
+        oldest, ends = consumer.beginning_offsets(partitions), consumer.end_offsets(partitions)
+        starts = self._offsets(start, ends) or oldest
+        stops = self._offsets(stop, ends) or ends
+        self._left = {
+            each: offsets
+            for each in partitions
+            if (offsets := range(max(starts[each], oldest[each]), min(stops[each], ends[each])))
+        }
+        self.size = self.offsets_left
+        consumer.assign(list(self._left))
+        for partition, offsets in self._left.items():
+            consumer.seek(partition, offsets.start)
+
+    @property
+    def offsets_left(self) -> int:
+        return sum(map(len, self._left.values()))
+
+    def read(self, most_records: int) -> list[Record]:
+        """May be empty before the end. Raises KafkaError if the broker has gone."""
+        polled = self._poll(most_records)
+        records = [
+            record
+            for partition, batch in polled.items()
+            for record in batch
+            if record.offset in self._left[partition]
+        ]
+        before = self.offsets_left
+        # By position, not by record: the last offset may be a marker, or compacted away.
+        for partition, offsets in list(self._left.items()):
+            position = self._consumer.position(partition, timeout_ms=0) or offsets.start
+            self._left[partition] = range(position, offsets.stop)
+            if position >= offsets.stop:
+                self._consumer.pause(partition)
+                del self._left[partition]
+        if self.offsets_left == before:
+            self._consumer.end_offsets(list(self._left))  # unlike a poll, this can time out
+        return records
+
+    def close(self) -> None:
+        self._consumer.close(autocommit=False)
+
+    def _poll(self, most_records: int) -> dict[TopicPartition, list[Record]]:
+        try:
+            return poll_records(self._consumer, POLL_MS, most_records)
+        except errors.OffsetOutOfRangeError as error:
+            for (topic, number), missed in seek_to_oldest(self._consumer, error).items():
+                note(f"{missed:,} offsets of {topic}:{number} were deleted before they were read.")
+            return {}
+
+    def _offsets(self, bound: Bound, ends: dict[TopicPartition, int]) -> dict[TopicPartition, int]:
+        """Empty for an open end."""
+        if bound.milliseconds is not None:
+            found = self._consumer.offsets_for_times(dict.fromkeys(ends, bound.milliseconds))
+            return {each: found[each].offset if found[each] else ends[each] for each in ends}
+        return {} if bound.offset is None else dict.fromkeys(ends, bound.offset)
