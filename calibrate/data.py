@@ -4,12 +4,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from calibrate.labels import Truth, label_meanings
 from telescope.errors import UserError
-from telescope.files import FileFormat, InputFile, Row
+from telescope.files import FileFormat, InputFile
 from telescope.files.rows import column_key, listed
 from telescope.language import identify, language_code, prose_of
 from telescope.post import Post
@@ -84,19 +85,23 @@ def read_examples(
 ) -> list[Example]:
     """Every readable row of every file, in order. The others are reported."""
     options = options or DataOptions()
+    return examples_in([options.open(path) for path in paths], options, need_labels=need_labels)
+
+
+def examples_in(
+    files: Sequence[InputFile], options: DataOptions, *, need_labels: bool
+) -> list[Example]:
     examples = []
-    for path in paths:
-        file = options.open(path)
-        rows = list(file.rows(options.text_column or "text"))
-        id_prefix = f"{path.name}:" if len(paths) > 1 else ""
-        examples += examples_of(file, rows, options, need_labels=need_labels, id_prefix=id_prefix)
+    for file in files:
+        id_prefix = f"{Path(file.name).name}:" if len(files) > 1 else ""
+        examples += _examples_of(file, options, need_labels, id_prefix)
     return examples
 
 
-def examples_of(
-    file: InputFile, rows: list[Row], options: DataOptions, *, need_labels: bool, id_prefix: str
+def _examples_of(
+    file: InputFile, options: DataOptions, need_labels: bool, id_prefix: str
 ) -> list[Example]:
-    """The examples in all the rows of one file."""
+    rows = list(file.rows(options.text_column or "text"))
     if not rows:
         raise UserError(f"{file.name} has no rows. Give a file of texts.")
     given = {
@@ -174,9 +179,12 @@ def sample(examples: Iterable[Example], limit: int | None, seed: int = 0) -> lis
 
 def likely_language(example: Example) -> str:
     """To sample and stratify by. A verdict's language is the profile's to decide."""
-    if example.language:
-        return example.language
-    prose = prose_of(example.text[:1000])
+    return example.language or identified_language(example.text)
+
+
+@cache
+def identified_language(text: str) -> str:
+    prose = prose_of(text[:1000])
     return identify(prose, "py3langid") if prose else UNKNOWN
 
 

@@ -1,8 +1,9 @@
 """The look of every table of figures on the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich import box
+from rich.console import Console
 from rich.table import Table
 
 from telescope.terminal import plain
@@ -23,3 +24,12 @@ def figure_table(names: Sequence[str], figures: Sequence[str], title: str = "") 
     for heading in figures:
         table.add_column(plain(heading), justify="right", overflow="fold")
     return table
+
+
+def print_tables(tables: Iterable[Table]) -> None:
+    """On standard output. A file or a pipe has no edge to fold at."""
+    console = Console()
+    if not console.is_terminal:
+        console.width = 200
+    for table in tables:
+        console.print(table)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 from rich.table import Table
 
 from calibrate.calibration import Goal, calibrated_table
@@ -19,7 +18,7 @@ from calibrate.commands.options import (
 )
 from calibrate.data import DataOptions, read_examples
 from calibrate.fitting.bands import band_names
-from calibrate.tables import figure_table
+from calibrate.tables import figure_table, print_tables
 from telescope.commands.options import ProfileOption
 from telescope.errors import UserError
 from telescope.profile import SPEC_FILE, Profile
@@ -70,7 +69,7 @@ def calibrate(
     examples = read_examples(data, options, need_labels=objective is Objective.F1)
     table = calibrated_table(loaded, examples, goal, settings, limit=limit, crop=crop)
     loaded.save(out, table)
-    Console().print(_summary(table))
+    print_tables([_summary(table)])
     note(f"Wrote the profile to {out}. Serve it with TELESCOPE_PROFILE={_quoted(out)}")
 
 

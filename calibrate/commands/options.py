@@ -26,6 +26,7 @@ DataArgument = Annotated[
 LimitOption = Annotated[
     int, typer.Option("--limit", min=0, help="The most rows to use of each language; 0 is all.")
 ]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
 SeedOption = Annotated[
     int, typer.Option("--seed", min=0, max=2**32 - 1, help="The same seed gives the same result.")
 ]
@@ -33,7 +34,7 @@ SeedOption = Annotated[
 
 def _label_option(flag: str, meaning: str) -> Any:
     return typer.Option(
-        flag, help=f"A label that means {meaning}. May be repeated.", rich_help_panel=PANEL
+        flag, help=f"A label that means {meaning}. Repeatable.", rich_help_panel=PANEL
     )
 
 

@@ -9,8 +9,10 @@ import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from telescope.errors import BadRecordError, UserError
 from telescope.files.delimited import TOO_LONG, UNDECODABLE, Header, TableParser
@@ -37,7 +39,7 @@ _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$')
 
 
 class InputFile:
-    """A file, or `-` for standard input. It reports and counts the rows that cannot be read."""
+    """A file, or `-` for standard input, to be read once. It reports the unreadable rows."""
 
     def __init__(
         self, path: Path | str, file_format: FileFormat | None = None, encoding: str | None = None
@@ -80,6 +82,11 @@ class InputFile:
         if held:
             raise UserError(f"No row of {self.name} can be read. Line {held[0][1]}: {held[0][2]}.")
 
+    def first_object(self) -> dict[str, Any]:
+        """What the first line holds if it is a JSON object. `rows` still gives it."""
+        first, _ = self._start
+        return (first and next(_json_rows(iter([first]))).values) or {}
+
     def reject(self, row: Row, problem: str) -> None:
         """Report and count a row that the caller cannot use."""
         self._report(row.number, row.line, problem)
@@ -88,16 +95,22 @@ class InputFile:
         self.unreadable += 1
         note(f"{self.name}, row {number} (line {line}) was left out: {problem}.")
 
-    def _parsed(self, text_column: str, required: Sequence[str]) -> Iterator[Parsed]:
+    @cached_property
+    def _start(self) -> tuple[Line | None, Iterator[Line]]:
+        """The first line that is not empty, and the rest. A pipe can be read only once."""
         rest = self._lines()
         first = next((line for line in rest if line.text.strip()), None)
-        if first is None:
-            return iter(())
-        if "\0" in first.text[:8]:
+        if first and "\0" in first.text[:8]:
             raise UserError(
                 f"{self.name} is not UTF-8 text. Save it as CSV in UTF-8 or, if it is Excel's"
                 " Unicode text, give --encoding utf-16."
             )
+        return first, rest
+
+    def _parsed(self, text_column: str, required: Sequence[str]) -> Iterator[Parsed]:
+        first, rest = self._start
+        if first is None:
+            return iter(())
         lines = chain([first], rest)
         file_format = self._format
         if file_format is None:

@@ -1,0 +1,85 @@
+"""`telescope compare`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.table import Table
+
+from calibrate.commands.options import JsonOption
+from calibrate.comparison import Comparison, compare_verdicts
+from calibrate.data import refuse_if_mostly_unreadable
+from calibrate.tables import figure_table, print_tables
+from calibrate.verdict_files import holds_verdicts, read_verdicts
+from telescope.commands.file_options import EncodingOption
+from telescope.errors import UserError
+from telescope.files import InputFile
+from telescope.terminal import note, plain
+from telescope.verdict import Verdict
+
+
+def compare(
+    a: Annotated[Path, typer.Argument(help="Verdicts from `score` or `replay`, or -.")],
+    b: Annotated[Path, typer.Argument(help="Other verdicts on the same posts, or -.")],
+    as_json: JsonOption = False,
+    show: Annotated[int, typer.Option(min=0, help="The most flips to list; --json has all.")] = 20,
+    encoding: EncodingOption = None,
+) -> None:
+    """Show how two files of verdicts differ on the same posts. Needs no labels."""
+    comparison = compare_verdicts(_verdicts(a, encoding), _verdicts(b, encoding))
+    if comparison is None:
+        raise UserError(f"{a} and {b} have no id in common. Score the same posts for both.")
+    if comparison.only_in_a or comparison.only_in_b:
+        note(
+            f"Left out {comparison.only_in_a:,} posts that only {a} has, and"
+            f" {comparison.only_in_b:,} that only {b} has."
+        )
+    if as_json:
+        print(json.dumps(comparison.to_json(), indent=1, allow_nan=False))
+    else:
+        print_tables([_rates(comparison), _flips(comparison, show)])
+
+
+def _verdicts(path: Path, encoding: str | None) -> list[Verdict]:
+    file = InputFile(path, encoding=encoding)
+    if not holds_verdicts(file):
+        raise UserError(f"{file.name} holds no verdicts. Give the output of `score` or `replay`.")
+    verdicts = [verdict for _, verdict in read_verdicts(file)]
+    refuse_if_mostly_unreadable(file, len(verdicts))
+    return verdicts
+
+
+def _rates(comparison: Comparison) -> Table:
+    figures = ["Posts", "A flags", "B flags", "Only A", "Only B", "A undecided", "B undecided"]
+    title = f"A is {', '.join(comparison.profiles_a)}; B is {', '.join(comparison.profiles_b)}"
+    table = figure_table(["Language"], figures, title)
+    for language, tally in [*comparison.by_language.items(), ("all", comparison.overall)]:
+        table.add_row(
+            plain(language),
+            f"{tally.posts:,}",
+            f"{tally.flag_rate_a:.1%}",
+            f"{tally.flag_rate_b:.1%}",
+            f"{tally.flagged_only_by_a:,}",
+            f"{tally.flagged_only_by_b:,}",
+            f"{tally.undecided_rate_a:.1%}",
+            f"{tally.undecided_rate_b:.1%}",
+        )
+    return table
+
+
+def _flips(comparison: Comparison, show: int) -> Table:
+    flips = comparison.flips
+    title = f"Verdicts that flip: {len(flips):,}" + (f", first {show}" if len(flips) > show else "")
+    table = figure_table(["Id", "Language", "A", "B"], [], title)
+    table.show_header = bool(flips[:show])
+    for a, b in flips[:show]:
+        table.add_row(plain(a.id[:100]), plain(a.language or "-"), _outcome(a), _outcome(b))
+    return table
+
+
+def _outcome(verdict: Verdict) -> str:
+    if verdict.score is None or verdict.threshold is None:
+        return f"{verdict.label} ({verdict.reason})"
+    sign = "<" if verdict.score < verdict.threshold else ">="
+    return f"{verdict.label} ({verdict.score:.3f} {sign} {verdict.threshold:.3f})"

@@ -1,0 +1,58 @@
+"""`telescope split`."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.table import Table
+
+from calibrate.commands.options import DataArgument, LimitOption, SeedOption, with_data_options
+from calibrate.data import DataOptions, Example, likely_language, read_examples, sample
+from calibrate.output import refuse_to_overwrite, write_file
+from calibrate.splitting import split_examples
+from calibrate.tables import figure_table, print_tables
+from telescope.errors import UserError
+from telescope.terminal import note
+
+
+@with_data_options
+def split(
+    data: DataArgument,
+    out: Annotated[Path, typer.Option(help="The folder for the three JSON Lines files.")],
+    options: DataOptions,
+    calibration: Annotated[float, typer.Option(help="The share to calibrate on.")] = 0.2,
+    test: Annotated[float, typer.Option(help="The share to test on.")] = 0.2,
+    limit: LimitOption = 0,
+    seed: SeedOption = 0,
+) -> None:
+    """Divide data into training, calibration and test parts that share no group and no text."""
+    shares = {"train": round(1 - calibration - test, 9), "calibration": calibration, "test": test}
+    if not all(share >= 0 for share in shares.values()):
+        raise UserError("--calibration and --test must add up to between 0 and 1. 20% is 0.2.")
+    files = {part: out / f"{part}.jsonl" for part in shares}
+    refuse_to_overwrite(files.values(), data)
+    examples = read_examples(data, options)
+    parts = split_examples(sample(examples, limit, seed) if limit else examples, shares, seed)
+    if empty := [part for part, rows in parts.items() if shares[part] and not rows]:
+        raise UserError(
+            f"The data has too few separate groups to fill the {empty[0]} part. Add rows, or name a"
+            " finer --group-column."
+        )
+    for part, rows in parts.items():
+        records = (json.dumps(row.to_record(), ensure_ascii=False) + "\n" for row in rows)
+        write_file(files[part], records)
+    print_tables([_summary(parts)])
+    note(f"Wrote {', '.join(map(str, files.values()))}.")
+
+
+def _summary(parts: dict[str, list[Example]]) -> Table:
+    counts = [
+        Counter((likely_language(row), row.label or "none") for row in rows)
+        for rows in parts.values()
+    ]
+    table = figure_table(["Language", "Label"], [part.capitalize() for part in parts])
+    for stratum in sorted(set().union(*counts)):
+        table.add_row(*stratum, *(f"{count[stratum]:,}" for count in counts))
+    return table

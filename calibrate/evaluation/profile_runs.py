@@ -1,0 +1,74 @@
+"""Runs from labelled texts, which each profile scores through the cache."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from calibrate.data import Example, warn_if_trained_on
+from calibrate.evaluation.columns import grouping_columns
+from calibrate.evaluation.run import Run
+from calibrate.scores import Numbers, Scores, ranked
+from telescope.errors import UserError
+from telescope.judging import judge
+from telescope.measurement import Measurement
+from telescope.profile import Profile
+from telescope.settings import Settings
+from telescope.terminal import note
+
+
+def profile_runs(
+    names: Sequence[str], examples: Sequence[Example], by: Sequence[str], settings: Settings
+) -> list[Run]:
+    """Lengths are in the first profile's tokens, so that a band holds the same texts for all."""
+    columns = grouping_columns([example.to_record() for example in examples], by, "Check --by.")
+    profiles = {name: _loaded(name) for name in names}
+    names_differ = len({profile.name for profile in profiles.values()}) == len(profiles)
+    runs = [
+        _run(profile.name if names_differ else name, profile, examples, settings)
+        for name, profile in profiles.items()
+    ]
+    tokens = runs[0].scores.tokens
+    return [replace(r, scores=replace(r.scores, tokens=tokens), columns=columns) for r in runs]
+
+
+def _loaded(name: str) -> Profile:
+    profile = Profile.load(name)
+    if profile.thresholds and profile.thresholds.fingerprint != profile.fingerprint:
+        raise UserError(
+            f"The thresholds of {profile.name} were calibrated for other models, cleaning or token"
+            f" limits. Run: telescope calibrate DATA --profile {shlex.quote(name)} --out DIR"
+        )
+    return profile
+
+
+def _run(name: str, profile: Profile, examples: Sequence[Example], settings: Settings) -> Run:
+    from calibrate.scoring import CachedScoring
+
+    warn_if_trained_on(profile, examples)
+    measurements = CachedScoring(profile, settings).measure([e.to_post() for e in examples])
+    judgements = [judge(measurement, profile.thresholds) for measurement in measurements]
+    measured = Scores.of(examples, measurements)
+    parts = _parts(measurements)
+    if uncalibrated := sum(judgement.reason == "uncalibrated" for judgement in judgements):
+        note(
+            f"Warning: {name} has no threshold for {uncalibrated:,} texts, so they count as"
+            " undecided. The part `uncalibrated score` ranks them all the same."
+        )
+        parts = {"uncalibrated score": measured.score} | parts
+    return Run(
+        name=name,
+        scores=replace(measured, score=ranked([judgement.score for judgement in judgements])),
+        flagged=np.array([judgement.label == "machine" for judgement in judgements]),
+        threshold=ranked([judgement.threshold for judgement in judgements]),
+        ids=[example.id for example in examples],
+        texts=[example.text for example in examples],
+        parts=parts,
+    )
+
+
+def _parts(measurements: Sequence[Measurement]) -> dict[str, Numbers]:
+    names = dict.fromkeys(name for measurement in measurements for name in measurement.parts)
+    parts = {name: ranked([each.parts.get(name) for each in measurements]) for name in names}
+    return parts and parts | {"binoculars": ranked([each.binoculars for each in measurements])}
