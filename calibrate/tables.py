@@ -16,6 +16,7 @@ def figure_table(names: Sequence[str], figures: Sequence[str], title: str = "") 
         title_justify="left",
         min_width=min(len(title), 78),
         box=box.SIMPLE_HEAD,
+        show_edge=False,
         pad_edge=False,
         collapse_padding=True,
     )
@@ -32,4 +33,7 @@ def print_tables(tables: Iterable[Table]) -> None:
     if not console.is_terminal:
         console.width = 200
     for table in tables:
+        if console.measure(table).maximum >= console.width:
+            table.padding = 0
         console.print(table)
+        console.print()

@@ -17,9 +17,9 @@ _NAMES = {
     "macro_f1": ("Macro-F1", "Macro-F1"),
     "fpr": ("False positive rate (FPR)", "FPR"),
     "recall": ("Recall", "Recall"),
-    "recall_at_1pct_fpr": ("Recall at 1% false positives", "At 1% FPR"),
-    "recall_at_5pct_fpr": ("Recall at 5% false positives", "At 5% FPR"),
-    "undecided": ("Undecided", "Undecided"),
+    "recall_at_1pct_fpr": ("Recall at 1% false positives", "At 1%"),
+    "recall_at_5pct_fpr": ("Recall at 5% false positives", "At 5%"),
+    "undecided": ("Undecided", "Undec."),
     "precision_at_1pct_generated": ("Precision if 1 post in 100 is generated", ""),
 }
 
@@ -65,7 +65,8 @@ def _overall(results: Sequence[Result]) -> Sheet:
     for figure, (name, _) in _NAMES.items():
         rows.append(([name], [_cell(figure, result.overall.figures[figure]) for result in results]))
     caption = "With 95% intervals. Undecided counts as not flagged, and ranks as the most human."
-    return Sheet("Overall", [""], [result.run.name for result in results], rows, caption)
+    names = [" ".join([*_profile(results, result), result.run.name]) for result in results]
+    return Sheet("Overall", [""], names, rows, caption)
 
 
 def _by(column: str, results: Sequence[Result]) -> Sheet:
@@ -80,16 +81,17 @@ def _by(column: str, results: Sequence[Result]) -> Sheet:
     borrows = any(not part.human and part.figures["auroc"] for _, _, part in found)
     return Sheet(
         f"By {column}",
-        ["Tokens" if column == "length" else column.capitalize(), *_profile(results, "Profile")],
+        ["Tokens" if column == "length" else column.capitalize(), *_profile(results)],
         ["Texts", *(_NAMES[figure][1] for figure in figures)],
         [
             (
-                [value, *_profile(results, result.run.name)],
+                [value, *_profile(results, result)],
                 [Cell(f"{part.human + part.machine:,}"), *_cells(figures, part.figures)],
             )
             for value, result, part in found
         ],
-        "A row with no human text is ranked against all human texts." if borrows else "",
+        "At 1% and 5%: recall at that false positive rate."
+        + (" A row with no human text is ranked against all human texts." if borrows else ""),
     )
 
 
@@ -101,8 +103,8 @@ def _parts(results: Sequence[Result]) -> Sheet:
         whole = {band: part.figures["auroc"] for band, part in slices.items()}
         for name, aurocs in ({"whole score": whole} | result.parts).items():
             cells = [_cell("auroc", aurocs.get(band)) for band in ("all", *bands)]
-            rows.append(([name, *_profile(results, result.run.name)], cells))
-    names = ["Part", *_profile(results, "Profile")]
+            rows.append(([name, *_profile(results, result)], cells))
+    names = ["Part", *_profile(results)]
     return Sheet("AUROC of each part alone, by tokens", names, ["All", *bands], rows)
 
 
@@ -110,10 +112,10 @@ def _schemes(results: Sequence[Result]) -> Sheet:
     figures = ["macro_f1", "fpr", "recall"]
     return Sheet(
         "Threshold schemes",
-        ["Scheme", *_profile(results, "Profile")],
+        ["Scheme", *_profile(results)],
         [_NAMES[figure][1] for figure in figures],
         [
-            ([scheme, *_profile(results, result.run.name)], _cells(figures, estimates))
+            ([scheme, *_profile(results, result)], _cells(figures, estimates))
             for result in results
             for scheme, estimates in result.schemes.items()
         ],
@@ -122,9 +124,11 @@ def _schemes(results: Sequence[Result]) -> Sheet:
     )
 
 
-def _profile(results: Sequence[Result], cell: str) -> list[str]:
-    """The column of profiles is left out where there is only one."""
-    return [cell] if len(results) > 1 else []
+def _profile(results: Sequence[Result], result: Result | None = None) -> list[str]:
+    """The cell that numbers a row's profile, or its heading. One profile needs no such column."""
+    if len(results) == 1:
+        return []
+    return [next((f"#{n}" for n, each in enumerate(results, 1) if each is result), "")]
 
 
 def _cells(figures: Sequence[str], estimates: Estimates) -> list[Cell]:
@@ -136,7 +140,7 @@ def _cell(figure: str, estimate: Estimate | None) -> Cell:
         return Cell("-")
     ends = estimate.low, estimate.high
     if figure in ("auroc", "macro_f1"):
-        interval = "-".join(f"{end:.2f}".removeprefix("0") for end in ends)
+        interval = "-".join(f"{end:.2f}".removeprefix("0")[:3] for end in ends)
         return Cell(f"{estimate.value:.3f}", interval)
     interval = "-".join(f"{end * 100:.{1 if end < 0.0995 else 0}f}" for end in ends)
     return Cell(f"{estimate.value:.1%}", interval)

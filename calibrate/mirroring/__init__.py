@@ -1,0 +1,1 @@
+"""Writes a generated counterpart for each human text, to train on."""

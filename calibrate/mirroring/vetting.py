@@ -1,0 +1,71 @@
+"""Turns a reply into a counterpart, so that a detector learns the writing and not its wrapping."""
+
+import re
+from typing import Literal
+
+from calibrate.data import identified_language
+from telescope.post import replace_surrogates
+
+Fault = Literal["refusal", "copy", "too_short", "other_language"]
+
+_SHORTEST, _LONGEST = 0.5, 1.25  # times the sample's length
+_PHRASE_WORDS = 4
+_MOST_SHARED_PHRASES = 0.3
+
+_THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
+_OPENING_REMARK = re.compile(r"\A[^\n]{0,120}:\**[ \t]*\n")
+_MARKDOWN = re.compile(r"\*\*|^#{1,6} |^-{3,}$", re.MULTILINE)
+_QUOTED = re.compile(r'["“«]([^"“”«»]*)["”»]?')
+_SENTENCE_END = re.compile(r"[.!?…](?=\s)")
+# An apology alone is no refusal: posts apologise too.
+_REFUSAL = re.compile(
+    r"\b(as an ai|language model|i(['’]m| am) (unable|not able) to (help|assist|write|provide)"
+    r"|i (can['’]?t|cannot|won['’]t) (help (you )?with|assist|write|create|provide|fulfill?|comply)"
+    r"|no puedo (ayudar|escribir|crear|generar|cumplir|proporcionar)|modelo de (lenguaje|lingua)"
+    r"|no (et )?puc (ajudar|escriure|crear|generar|complir)|model de llenguatge"
+    r"|non podo (axudar|escribir|crear|xerar|cumprir)"
+    r"|não posso (te )?(ajudar|escrever|criar|gerar|atender|cumprir)"
+    r"|ezin (dut|dizut|zaitut) (\w+ ){0,3}(lagundu|idatzi|sortu|bete))",
+    re.IGNORECASE,
+)
+
+
+def trimmed(reply: str, sample: str) -> str:
+    """Without the remarks and markup that `sample` lacks, and about as long as it."""
+    text = _THINKING.sub("", replace_surrogates(reply)).strip()
+    for wrapping in (_OPENING_REMARK, _MARKDOWN):
+        if not wrapping.search(sample):
+            text = wrapping.sub("", text).strip()
+    if (quoted := _QUOTED.fullmatch(text)) and not _QUOTED.fullmatch(sample):
+        text = quoted[1].strip()
+    if "\n" not in sample:
+        text = " ".join(text.split())
+    longest = int(_LONGEST * len(sample))
+    if len(text) <= longest:
+        return text
+    ends = [end.end() for end in _SENTENCE_END.finditer(text, 0, longest + 1)]
+    if ends := [end for end in ends if end >= _SHORTEST * len(sample)]:
+        return text[: min(ends, key=lambda end: abs(end - len(sample)))]
+    return text[: len(sample) + 1].rsplit(maxsplit=1)[0]
+
+
+def is_refusal(reply: str, sample: str) -> bool:
+    opening = _THINKING.sub("", reply)[:200]
+    return any(found[0].lower() not in sample.lower() for found in _REFUSAL.finditer(opening))
+
+
+def fault_of(text: str, sample: str, language: str | None) -> Fault | None:
+    if len(text) < _SHORTEST * len(sample):
+        return "too_short"
+    phrases = _phrases(text)
+    if len(phrases & _phrases(sample)) > _MOST_SHARED_PHRASES * len(phrases):
+        return "copy"
+    if identified_language(text) not in (language, identified_language(sample)):
+        return "other_language"
+    return None
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", text.casefold())
+    starts = range(max(1, len(words) - _PHRASE_WORDS + 1))
+    return {tuple(words[start : start + _PHRASE_WORDS]) for start in starts}
