@@ -3,14 +3,13 @@
 import threading
 
 import structlog
-from kafka import KafkaConsumer, TopicPartition, errors
+from kafka import TopicPartition, errors
 
 from consumer.client_errors import forget_connection_errors, unreachable
-from consumer.client_options import client_options
 from consumer.health import Health
 from consumer.intake import Intake
 from consumer.metrics import Metrics
-from consumer.polling import OFFSETS_TIMEOUT_MS
+from consumer.polling import OFFSETS_TIMEOUT_MS, consumer_outside_group
 from consumer.settings import ServiceSettings
 
 log = structlog.get_logger()
@@ -37,7 +36,7 @@ class BrokerProbe(threading.Thread):
         self._metrics = metrics
         self._reported: set[TopicPartition] = set()
         self._closing = threading.Event()
-        self._client = KafkaConsumer(**client_options(KafkaConsumer, settings))
+        self._client = consumer_outside_group(settings)
         health.probed_broker(reached=True)
 
     def run(self) -> None:

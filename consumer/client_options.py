@@ -17,7 +17,6 @@ _CLIENT_DEFAULTS: dict[str, Any] = (
 
 _OUR_DEFAULTS = {
     "client_id": "telescope",
-    "allow_auto_create_topics": False,
     "bootstrap_timeout_ms": 10_000,
     "reconnect_backoff_max_ms": 2_000,
     "metrics_enabled": False,

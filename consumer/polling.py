@@ -2,13 +2,22 @@
 
 from kafka import KafkaConsumer, TopicPartition, errors
 
+from consumer.client_options import client_options
 from consumer.records import Record
+from consumer.settings import ServiceSettings
 from telescope.errors import UserError
 
 OFFSETS_TIMEOUT_MS = 5_000
 
 
-def poll_records(consumer: KafkaConsumer, timeout_ms: float, most_records: int) -> dict[TopicPartition, list[Record]]:
+def consumer_outside_group(settings: ServiceSettings) -> KafkaConsumer:
+    """It cannot commit, or cause a rebalance."""
+    return KafkaConsumer(**client_options(KafkaConsumer, settings) | {"group_instance_id": None})
+
+
+def poll_records(
+    consumer: KafkaConsumer, timeout_ms: float, most_records: int
+) -> dict[TopicPartition, list[Record]]:
     try:
         polled = consumer.poll(timeout_ms, most_records)
     except UnicodeDecodeError:

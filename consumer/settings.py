@@ -53,9 +53,9 @@ Servers = Annotated[CommaList, Field(min_length=1), AfterValidator(_checked_serv
 class ServiceSettings(Settings):
     """docs/operations.md explains each."""
 
-    bootstrap_servers: Servers = ["localhost:9092"]
-    kafka: Annotated[dict[str, SecretStr], NoDecode] = {}
-    input_topic: Annotated[CommaList, Field(min_length=1)] = ["posts"]
+    bootstrap_servers: Servers = Field(default=["localhost:9092"])
+    kafka: Annotated[dict[str, SecretStr], NoDecode] = Field(default_factory=dict)
+    input_topic: CommaList = Field(default=["posts"], min_length=1)
     output_topic: Topic = "mgt-verdicts"
     dead_letter_topic: Topic = "mgt-dead-letters"
     group_id: str = "telescope"

@@ -25,13 +25,17 @@ class Topics:
     def __init__(self, settings: ServiceSettings) -> None:
         producer_options = KafkaProducer.DEFAULT_CONFIG | client_options(KafkaProducer, settings)
         self._own_limit: int = producer_options["max_request_size"]
+        # With a pinned version the client cannot tell what a broker offers, and some hang up.
+        self._asks_limits = producer_options["api_version"] is None
         self._admin = KafkaAdminClient(**client_options(KafkaAdminClient, settings))
 
     def describe(self, names: Sequence[str]) -> dict[str, TopicFacts]:
         """Raises UserError for a topic that is missing, and KafkaError for anything else."""
         names = list(dict.fromkeys(names))
-        partitions = {each["name"]: _partitions(each) for each in self._admin.describe_topics(names)}
-        limits = self._size_limits(names)
+        partitions = {
+            each["name"]: _partitions(each) for each in self._admin.describe_topics(names)
+        }
+        limits = self._size_limits(names) if self._asks_limits else {}
         return {
             name: TopicFacts(name, partitions[name], limits.get(name, self._own_limit))
             for name in names

@@ -28,7 +28,9 @@ def replay(
     texts: Annotated[
         bool, typer.Option("--texts", help="Print the posts themselves, and load no model.")
     ] = False,
-    since: Annotated[str | None, _range_option("Start at this time: ISO 8601, or an age such as 2h.")] = None,
+    since: Annotated[
+        str | None, _range_option("Start at this time: ISO 8601, or an age such as 2h.")
+    ] = None,
     until: Annotated[str | None, _range_option("Stop before this time.")] = None,
     from_offset: Annotated[int | None, _range_option("Start at this offset.")] = None,
     to_offset: Annotated[int | None, _range_option("Stop before this offset.")] = None,

@@ -11,21 +11,21 @@ from kafka import KafkaConsumer
 from pydantic import SecretStr
 
 from consumer.assembly import assembled
-from consumer.client_options import client_options
 from consumer.demo.embedded_broker import API_VERSION, embedded_broker
 from consumer.messages import Message
+from consumer.polling import consumer_outside_group
 from consumer.publisher import Publisher
 from consumer.records import LoadScorer
 from consumer.service import Requests
 from consumer.settings import ServiceSettings
 from consumer.topics import Topics
-from telescope.post import MAX_RECORD_BYTES, Post
+from telescope.post import Post
 from telescope.settings import Settings
 from telescope.terminal import note
 from telescope.verdict import Label, Verdict
 
 # The broker forgets its oldest records, read or not, so no more than this is sent at a time.
-_UNREAD_BYTES = 2 * 1024 * 1024
+MAX_UNREAD_BYTES = 4_000_000
 # One key means one partition, which keeps the order.
 _KEY = b"demo"
 
@@ -69,7 +69,7 @@ def round_trip(detector_settings: Settings, load: LoadScorer) -> Iterator[RoundT
         broker = embedded_broker([posts_topic, verdicts_topic, settings.dead_letter_topic])
         settings.bootstrap_servers = [parts.enter_context(broker)]
         publisher = parts.enter_context(closing(Publisher(settings)))
-        reader = parts.enter_context(KafkaConsumer(**client_options(KafkaConsumer, settings)))
+        reader = parts.enter_context(consumer_outside_group(settings))
         with closing(Topics(settings)) as topics:
             reader.assign(topics.describe([verdicts_topic])[verdicts_topic].partitions)
         reader.seek_to_beginning()
@@ -85,7 +85,7 @@ def round_trip(detector_settings: Settings, load: LoadScorer) -> Iterator[RoundT
 
 def _service_settings(detector_settings: Settings) -> ServiceSettings:
     """Not read from the environment, so that the demo never touches a real cluster."""
-    options = {"api_version": API_VERSION, "max_request_size": str(2 * MAX_RECORD_BYTES)}
+    options = {"api_version": API_VERSION, "max_request_size": str(2 * MAX_UNREAD_BYTES)}
     record_format = {"text_field": "text", "id_field": "id", "language_field": "language"}
     return ServiceSettings.model_construct(
         **dict(detector_settings) | record_format | {"keep_fields": []},
@@ -101,10 +101,10 @@ def _groups(posts: Sequence[Post]) -> Iterator[list[tuple[Post, bytes]]]:
     for post in posts:
         record = {"id": post.id, "text": post.text, "language": post.language}
         value = json.dumps(record, ensure_ascii=False).encode()
-        if len(value) > MAX_RECORD_BYTES:
-            note(f"Post {post.id} was left out: it has over {MAX_RECORD_BYTES} bytes.")
+        if len(value) > MAX_UNREAD_BYTES:
+            note(f"Post {post.id} was left out: the demo takes up to {MAX_UNREAD_BYTES:,} bytes.")
             continue
-        if group and size + len(value) > _UNREAD_BYTES:
+        if group and size + len(value) > MAX_UNREAD_BYTES:
             yield group
             group, size = [], 0
         group.append((post, value))

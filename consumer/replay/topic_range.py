@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from kafka import KafkaConsumer, TopicPartition, errors
+from kafka import TopicPartition, errors
 
-from consumer.client_options import client_options
-from consumer.polling import poll_records, seek_to_oldest
+from consumer.polling import consumer_outside_group, poll_records, seek_to_oldest
 from consumer.records import Record
 from consumer.replay.bounds import Bound
 from consumer.settings import ServiceSettings
@@ -15,10 +14,7 @@ POLL_MS = 500
 
 
 class TopicRange:
-    """From `start` up to but not including `stop`, within what the topic holds now.
-
-    It has no group, so it cannot commit or cause a rebalance.
-    """
+    """From `start` up to but not including `stop`, within what the topic holds now."""
 
     def __init__(
         self,
@@ -27,7 +23,7 @@ class TopicRange:
         start: Bound,
         stop: Bound,
     ) -> None:
-        self._consumer = consumer = KafkaConsumer(**client_options(KafkaConsumer, settings))
+        self._consumer = consumer = consumer_outside_group(settings)
         oldest, ends = consumer.beginning_offsets(partitions), consumer.end_offsets(partitions)
         starts = self._offsets(start, ends) or oldest
         stops = self._offsets(stop, ends) or ends

@@ -1,0 +1,93 @@
+"""The service around the real detector, on Apache Kafka and tiny models."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+
+from consumer.assembly import assembled
+from consumer.service import Requests
+from consumer.settings import ServiceSettings
+from telescope import Detector
+from telescope.models.pair import PairStage
+from tests.consumer.kafka_broker import wait_for
+from tests.consumer.stream import post
+from tests.tiny_models import sample_texts
+
+pytestmark = pytest.mark.kafka
+
+
+@contextmanager
+def in_process(stream, monkeypatch, **settings):
+    for name, value in stream.environment(**settings).items():
+        monkeypatch.setenv(name, value)
+    requests = Requests()
+    with (
+        assembled(ServiceSettings.load(), Detector.from_settings, requests) as service,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        running = thread.submit(service.run)
+        try:
+            yield service
+        finally:
+            requests.stop_by = 0
+            running.result()
+
+
+def send_samples(stream):
+    stream.send([post(number, text) for number, text in enumerate(sample_texts())])
+
+
+def assert_scores_match(stream, profile):
+    verdicts = sorted(stream.verdicts(), key=lambda verdict: int(verdict["id"]))
+    expected = [verdict.score for verdict in Detector.load(profile).detect(sample_texts())]
+    assert [verdict["score"] for verdict in verdicts] == pytest.approx(expected, abs=1e-4)
+
+
+def test_consume_is_ready_once_warm_and_gives_the_detectors_verdicts(stream, start, tiny_profile):
+    send_samples(stream)
+    instance = start(stream, command=["telescope", "consume", "--profile", tiny_profile])
+    instance.wait_for(lambda: instance.get("/readyz")[0] == 200, "readiness")
+    assert instance.events("profile_loaded")
+    instance.wait_for(
+        lambda: instance.metric("telescope_posts_total") == len(sample_texts()), "all"
+    )
+
+    assert_scores_match(stream, tiny_profile)
+    scored = [verdict for verdict in stream.verdicts() if verdict["score"] is not None]
+    assert instance.metric("telescope_tokens_total") == sum(each["tokens"] for each in scored)
+    assert instance.metric("telescope_score_count") == len(scored)
+    for stage in ("waiting", "tokenising", "scoring", "publishing"):
+        assert instance.metric("telescope_stage_seconds_sum", stage=stage) > 0
+    assert instance.stop() == 0
+    assert all(line.startswith("{") for line in instance.log.splitlines())
+
+
+def test_out_of_memory_splits_the_batch(stream, monkeypatch, tiny_profile):
+    run, refused = PairStage.run, []
+
+    def run_on_a_small_device(self, batch):
+        if len(batch) > 1:
+            refused.append(len(batch))
+            raise MemoryError
+        return run(self, batch)
+
+    send_samples(stream)
+    monkeypatch.setattr(PairStage, "run", run_on_a_small_device)
+    with in_process(stream, monkeypatch, profile=tiny_profile):
+        stream.wait_until_committed()
+    assert refused
+    assert_scores_match(stream, tiny_profile)
+    assert stream.dead_letters() == []
+
+
+def test_a_megabyte_post_costs_the_models_no_more_than_the_token_limit(
+    stream, monkeypatch, tiny_profile
+):
+    prose = " ".join(sample_texts())
+    stream.send([post(0, prose * (900_000 // len(post(0, prose))), lang="es")])
+    with in_process(stream, monkeypatch, profile=tiny_profile, language_field="lang") as service:
+        [verdict] = wait_for(stream.verdicts)
+        tokens = service.metrics.registry.get_sample_value("telescope_tokens_total")
+    assert verdict["truncated"]
+    assert 0 < tokens <= verdict["tokens"] <= 512

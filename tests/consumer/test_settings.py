@@ -1,0 +1,90 @@
+from datetime import UTC, datetime
+
+import pytest
+from kafka import KafkaConsumer, KafkaProducer
+
+from consumer.client_options import client_options
+from consumer.replay.bounds import milliseconds_of
+from consumer.settings import ServiceSettings
+from telescope import UserError
+
+
+@pytest.fixture
+def load(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def load(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(f"TELESCOPE_{name}", value)
+        return ServiceSettings.load()
+
+    return load
+
+
+def test_each_client_gets_the_options_that_it_knows_in_their_types(load):
+    settings = load(KAFKA__API_VERSION="2.1", KAFKA__LINGER_MS="5", KAFKA__CHECK_CRCS="false")
+    consumer, producer = (client_options(each, settings) for each in (KafkaConsumer, KafkaProducer))
+    assert consumer["api_version"] == producer["api_version"] == (2, 1)
+    assert (producer["linger_ms"], consumer["check_crcs"]) == (5, False)
+    assert "linger_ms" not in consumer
+
+
+@pytest.mark.parametrize("password", ["007", "null", '{"a": 1}'])
+def test_a_password_stays_as_typed_and_is_not_shown(load, password):
+    settings = load(
+        KAFKA__SECURITY_PROTOCOL="SASL_PLAINTEXT",
+        KAFKA__SASL_MECHANISM="PLAIN",
+        KAFKA__SASL_PLAIN_USERNAME="moderator",
+        KAFKA__SASL_PLAIN_PASSWORD=password,
+    )
+    assert client_options(KafkaConsumer, settings)["sasl_plain_password"] == password
+    assert password not in repr(settings.kafka)
+
+
+@pytest.mark.parametrize(
+    ("word", "labels"),
+    [
+        ("flagged", {"machine"}),
+        ("all", {"machine", "human", "undecided"}),
+        ("machine, undecided", {"machine", "undecided"}),
+    ],
+)
+def test_publish_takes_a_word_or_labels(load, word, labels):
+    assert load(PUBLISH=word).publish == labels
+
+
+@pytest.mark.parametrize(
+    ("variables", "mend"),
+    [
+        ({"PUBLISH": "robots"}, "write flagged, all"),
+        ({"DELIVERY": "twice"}, "exactly-once"),
+        ({"BOOTSTRAP_SERVERS": "a:99999"}, "write host:port"),
+        ({"OUTPUT_TOPIC": "posts"}, "its own output"),
+        ({"INPUT_TOPIC": "mgt-verdicts"}, "its own output"),
+        ({"KAFKA__SASL_MECHANSIM": "PLAIN"}, "Did you mean TELESCOPE_KAFKA__SASL_MECHANISM"),
+        ({"KAFKA__GROUP_ID": "g"}, "Set TELESCOPE_GROUP_ID"),
+        ({"KAFKA__ACKS": "0"}, "cannot be changed"),
+        ({"KAFKA__LINGER_MS": "soon"}, "valid integer"),
+        ({"KAFKA__SASL_PLAIN_PASSWORD": "secret"}, "no effect over PLAINTEXT"),
+        ({"KAFKA__SECURITY_PROTOCOL": "SASL_SSL"}, "needs a login"),
+        ({"KAFKA__SECURITY_PROTOCOL": "SSL", "KAFKA__SSL_CAFILE": "absent.pem"}, "in PEM"),
+    ],
+)
+def test_a_wrong_setting_names_its_mend(load, variables, mend):
+    with pytest.raises(UserError, match=mend) as refused:
+        client_options(KafkaProducer, load(**variables))
+    assert "secret" not in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    ("moment", "seconds"),
+    [
+        ("1h30m", 86_400 - 5400),
+        ("0.5d", 43_200),
+        ("9w", 0),
+        ("1970-01-02", 86_400),
+        ("1970-01-01T02:00:00+01:00", 3600),
+    ],
+)
+def test_a_moment_is_an_age_or_iso_8601(moment, seconds):
+    assert milliseconds_of(moment, now=datetime(1970, 1, 2, tzinfo=UTC)) == 1000 * seconds
