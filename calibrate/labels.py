@@ -6,10 +6,12 @@ from typing import Literal
 
 from telescope.errors import UserError
 from telescope.files.rows import listed
+from telescope.terminal import note
 
 Truth = Literal["human", "machine"]
 
 _UNDERSTOOD: dict[str, Truth] = {"human": "human", "machine": "machine", "generated": "machine"}
+_PAIRS = [{"0", "1"}, {"false", "true"}, {"no", "yes"}]
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -25,9 +27,11 @@ def label_meanings(
     meanings.update(dict.fromkeys(machine, "machine"))
     meanings.update(dict.fromkeys(human, "human"))
     unknown = sorted(set(keys.values()) - set(meanings))
-    has_human = any(meanings.get(key) == "human" for key in keys.values())
-    if machine and len(unknown) == 1 and not human and not has_human:
-        meanings[unknown.pop()] = "human"  # the other of two labels
+    known = {meanings[key] for key in keys.values() if key in meanings}
+    is_other_of_two = known == {"machine"} or (not known and machine | set(unknown) in _PAIRS)
+    if machine and len(unknown) == 1 and not human and is_other_of_two:
+        note(f"Taking the label {listed(unknown)} as human.")
+        meanings[unknown.pop()] = "human"
     if unknown:
         raise UserError(
             f"Cannot tell whether these labels mean human or machine: {listed(unknown)}. Name each"

@@ -23,7 +23,9 @@ class TopicMap:
 
 def topic_map(texts: Sequence[str], embeddings: Numbers, count: int, seed: int) -> TopicMap:
     neighbours = min(15, len(texts) - 1)
-    reducer = UMAP(n_neighbors=neighbours, metric="cosine", random_state=seed, n_jobs=1)
+    reducer = UMAP(
+        neighbours, metric="cosine", random_state=seed, n_jobs=1, compatibility_layout=True
+    )
     points = reducer.fit_transform(embeddings)
     cluster_of = KMeans(count, n_init=10, random_state=seed).fit_predict(points)
     names = _names(texts, cluster_of, count)
