@@ -1,5 +1,6 @@
 """`telescope demo`."""
 
+import signal
 from collections import Counter
 from itertools import chain, islice
 from pathlib import Path
@@ -52,6 +53,7 @@ def demo(
         raise UserError(f"{file} holds no post. Check the file, and --text-column.")
 
     configure_logs("error")
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing to save, so Ctrl-C waits for no thread
     note(f"Starting an embedded broker and loading {settings.profile}. A first run downloads it.")
     console = Console()
     table = VerdictTable(console)

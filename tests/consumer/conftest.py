@@ -1,5 +1,6 @@
 import logging
 import os
+import signal
 from functools import partial
 
 import pytest
@@ -20,10 +21,12 @@ def kafka():
 
 
 @pytest.fixture(autouse=True)
-def logging_put_back(monkeypatch):
-    """A command that runs in this process points the log at its own test's standard error."""
+def process_put_back(monkeypatch):
+    """A command that runs in this process sets its log and its handling of Ctrl-C."""
+    on_interrupt = signal.getsignal(signal.SIGINT)
     monkeypatch.setattr(logging.root, "handlers", [])
     yield
+    signal.signal(signal.SIGINT, on_interrupt)
     logging.captureWarnings(False)
     structlog.reset_defaults()
 

@@ -119,6 +119,7 @@ class KafkaBroker:
         options = {"bootstrap_servers": self.address, "bootstrap_timeout_ms": 120_000}
         self.admin = KafkaAdminClient(**options)
         self.producer = KafkaProducer(**options, max_request_size=2**24, linger_ms=5)
+        wait_for(self._serves_groups, "the group coordinator")
 
     def stop(self, kill=False):
         if self._process.poll() is None:
@@ -127,6 +128,10 @@ class KafkaBroker:
                 self.producer.close(timeout=10)
             self._process.kill() if kill else self._process.terminate()
             self._process.wait()
+
+    def _serves_groups(self):
+        with suppress(KafkaError):
+            return self.admin.list_group_offsets("any")
 
     def _listening(self):
         if self._process.poll() is not None:

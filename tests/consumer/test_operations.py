@@ -8,6 +8,7 @@ from kafka.admin import (
     ACL,
     ACLOperation,
     ACLPermissionType,
+    ACLResourcePatternType,
     ResourcePattern,
     ResourceType,
 )
@@ -41,7 +42,7 @@ def tls(kafka, certificate):
 
 def allow(kafka, kind, name, *operations):
     """Once a resource has a rule, all that no rule allows is denied."""
-    resource = ResourcePattern(ResourceType[kind], name)
+    resource = ResourcePattern(ResourceType[kind], name, ACLResourcePatternType.PREFIXED)
     rules = [
         ACL(f"User:{USER}", "*", ACLOperation[operation], ACLPermissionType.ALLOW, resource)
         for operation in operations
@@ -77,7 +78,8 @@ def test_the_documented_rights_are_enough_and_a_missing_one_is_named(kafka, stre
     assert stream.committed() == {}
 
     allow(kafka, "TOPIC", stream.output, "WRITE")
-    start(stream, **login(kafka))
+    allow(kafka, "TRANSACTIONAL_ID", stream.group, "WRITE")
+    start(stream, **login(kafka), delivery="exactly-once")
     stream.wait_until_committed()
     assert stream.verdict_ids() == numbers(4)
 

@@ -1,0 +1,58 @@
+groups:
+  - name: telescope
+    rules:
+      - alert: TelescopeDown
+        expr: absent(telescope_broker_up == 1)
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No instance is running and reaching Kafka, so no post is being judged.
+
+      - alert: TelescopeLagging
+        expr: |
+          sum(telescope_lag) > 100
+          and
+          sum(telescope_lag) > 300 * sum(rate(telescope_posts_total[10m]))
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The backlog is over five minutes of work. Add instances.
+
+      - alert: TelescopePostsExpired
+        expr: sum(increase(telescope_expired_offsets_total[1h])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: Retention deleted posts before they were judged. Add instances or retention.
+
+      - alert: TelescopeDeadLetters
+        expr: sum by (cause) (increase(telescope_dead_letters_total[15m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Records are going unjudged, as {{ $labels.cause }}.
+
+      - alert: TelescopeScorerStuck
+        expr: telescope_scorer_stalled_seconds > 60
+        labels: { severity: critical }
+        annotations:
+          summary: The scorer on {{ $labels.instance }} has not moved for over a minute.
+
+      # Of posts that were scored, and only with enough of them for the rate to mean something.
+      - record: language:telescope_flag_rate:1h
+        expr: |
+          sum by (language) (increase(telescope_posts_total{label="machine"}[1h]))
+          / (sum by (language) (increase(telescope_posts_total{label!="undecided"}[1h])) > 1000)
+
+      - record: language:telescope_flag_rate:day_before
+        expr: |
+          sum by (language) (increase(telescope_posts_total{label="machine"}[1d] offset 3h))
+          / (sum by (language) (increase(telescope_posts_total{label!="undecided"}[1d] offset 3h)) > 1000)
+
+      - alert: TelescopeFlagRateDrifting
+        expr: |
+          language:telescope_flag_rate:1h > 2 * language:telescope_flag_rate:day_before + 0.005
+          or
+          language:telescope_flag_rate:1h < language:telescope_flag_rate:day_before / 2 - 0.005
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: The flag rate of {{ $labels.language }} has doubled or halved since the day before.

@@ -1,0 +1,86 @@
+# For `promtool test rules`. Each alert has a series that must fire it and one that must not.
+rule_files: [../../deploy/monitoring/alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: down
+    interval: 1m
+    input_series:
+      - { series: 'telescope_broker_up{instance="a"}', values: 1x10 0x20 }
+      - { series: 'telescope_broker_up{instance="b"}', values: 0x30 }
+    alert_rule_test:
+      - { alertname: TelescopeDown, eval_time: 10m }
+      - alertname: TelescopeDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: No instance is running and reaching Kafka, so no post is being judged.
+
+  - name: the same lag is fine at 100 posts a second and too much at 1
+    interval: 1m
+    input_series:
+      - { series: 'telescope_lag{partition="0"}', values: 5000x60 }
+      - { series: 'telescope_posts_total{label="human"}', values: 0+6000x30 180060+60x30 }
+    alert_rule_test:
+      - { alertname: TelescopeLagging, eval_time: 30m }
+      - alertname: TelescopeLagging
+        eval_time: 55m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: The backlog is over five minutes of work. Add instances.
+
+  - name: expired posts, dead letters and a stuck scorer
+    interval: 1m
+    input_series:
+      - { series: telescope_expired_offsets_total, values: 0x10 15x10 }
+      - { series: 'telescope_dead_letters_total{cause="too_deep"}', values: 0x10 1x10 }
+      - { series: 'telescope_dead_letters_total{cause="too_large"}', values: 7x20 }
+      - { series: 'telescope_scorer_stalled_seconds{instance="a"}', values: 2x10 2+60x10 }
+      - { series: 'telescope_scorer_stalled_seconds{instance="b"}', values: 2x20 }
+    alert_rule_test:
+      - { alertname: TelescopePostsExpired, eval_time: 10m }
+      - { alertname: TelescopeDeadLetters, eval_time: 10m }
+      - { alertname: TelescopeScorerStuck, eval_time: 10m }
+      - alertname: TelescopePostsExpired
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: Retention deleted posts before they were judged. Add instances or retention.
+      - alertname: TelescopeDeadLetters
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning, cause: too_deep }
+            exp_annotations:
+              summary: Records are going unjudged, as too_deep.
+      - alertname: TelescopeScorerStuck
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: a }
+            exp_annotations:
+              summary: The scorer on a has not moved for over a minute.
+
+  - name: after ten hours es rises, pt falls, en is steady, and eu rises on too few posts
+    interval: 1m
+    input_series:
+      - { series: 'telescope_posts_total{language="es",label="human"}', values: 0+100x720 }
+      - { series: 'telescope_posts_total{language="es",label="machine"}', values: 0+2x600 1210+10x120 }
+      - { series: 'telescope_posts_total{language="pt",label="human"}', values: 0+100x720 }
+      - { series: 'telescope_posts_total{language="pt",label="machine"}', values: 0+5x600 3000x120 }
+      - { series: 'telescope_posts_total{language="en",label="human"}', values: 0+100x720 }
+      - { series: 'telescope_posts_total{language="en",label="machine"}', values: 0+2x720 }
+      - { series: 'telescope_posts_total{language="eu",label="human"}', values: 0+5x720 }
+      - { series: 'telescope_posts_total{language="eu",label="machine"}', values: 0x600 1+1x120 }
+    alert_rule_test:
+      - { alertname: TelescopeFlagRateDrifting, eval_time: 10h }
+      - alertname: TelescopeFlagRateDrifting
+        eval_time: 12h
+        exp_alerts:
+          - exp_labels: { severity: warning, language: es }
+            exp_annotations:
+              summary: The flag rate of es has doubled or halved since the day before.
+          - exp_labels: { severity: warning, language: pt }
+            exp_annotations:
+              summary: The flag rate of pt has doubled or halved since the day before.
