@@ -9,6 +9,7 @@ from importlib.metadata import entry_points
 
 import typer
 
+from telescope.allocator import keep_freed_memory
 from telescope.errors import UserError
 from telescope.terminal import note
 
@@ -38,6 +39,7 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    keep_freed_memory()
     try:
         build_app()()
     except UserError as error:

@@ -36,10 +36,15 @@ class Detector:
     """A profile's resident models and thresholds. Safe to call from several threads."""
 
     def __init__(
-        self, profile: Profile, thresholds: ThresholdTable | None, pipeline: "Pipeline"
+        self,
+        profile: Profile,
+        thresholds: ThresholdTable | None,
+        pipeline: "Pipeline",
+        cascade: bool,
     ) -> None:
         """Use `load`."""
         self._thresholds = thresholds
+        self._cut = thresholds.cascade_cut if thresholds and cascade else None
         self._pipeline = pipeline
         self._lock = threading.Lock()
         self._gatherer = Gatherer(self.detect)
@@ -56,6 +61,7 @@ class Detector:
         profile: str | os.PathLike[str] = "default",
         *,
         max_fpr: float | None = None,
+        cascade: bool = False,
         device: str = "auto",
         dtype: str = "auto",
         batch_size: int = DEFAULT_BATCH_SIZE,
@@ -65,10 +71,16 @@ class Detector:
         """Load a built-in profile or a folder. Reads no settings, and raises UserError.
 
         `max_fpr` moves the thresholds to that false positive rate, without recalibrating.
+        `cascade` lets the profile's cheap parts clear plainly human posts.
         """
         loaded = Profile.load(profile)
         mend = f"telescope calibrate DATA --profile {shlex.quote(os.fspath(profile))} --out DIR"
         thresholds = _usable_thresholds(loaded, max_fpr, mend)
+        if cascade and not (thresholds and thresholds.cascade_margins):
+            raise UserError(
+                f"{loaded.name} has no calibrated stage that is cheaper than its pair. Turn the"
+                " cascade off, or use a calibrated profile from `telescope train --recipe fused`."
+            )
 
         from telescope.pipeline import Pipeline
 
@@ -77,13 +89,14 @@ class Detector:
         pipeline = Pipeline(loaded.spec, device, dtype, runner)
         _check_probes(pipeline, thresholds, mend)
         pipeline.runner = StageRunner(limits, RecentResults(), monitor or Monitor())
-        return cls(loaded, thresholds, pipeline)
+        return cls(loaded, thresholds, pipeline, cascade)
 
     @classmethod
     def from_settings(cls, settings: Settings, monitor: Monitor | None = None) -> "Detector":
         return cls.load(
             settings.profile,
             max_fpr=settings.max_fpr,
+            cascade=settings.cascade,
             device=settings.device,
             dtype=settings.dtype,
             batch_size=settings.batch_size,
@@ -95,7 +108,7 @@ class Detector:
         """One verdict for each text, in order. Without an id of its own, its place from 1."""
         posts = _as_posts(texts)
         with self._lock:
-            measurements = self._pipeline.measure(posts)
+            measurements = self._pipeline.measure(posts, self._cut)
         return list(map(self._verdict, posts, measurements))
 
     async def detect_async(self, texts: Iterable[str | Post]) -> list[Verdict]:

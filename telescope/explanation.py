@@ -36,12 +36,12 @@ def token_probabilities(pipeline: "Pipeline", post: Post) -> list[tuple[str, flo
     texts = [window.text for window in reading.windows]
     tokenizer = pipeline.residents.tokenizer(scorer.pairs[0].observer)
     tokens: list[tuple[str, float | None]] = []
-    for text, evidence in zip(texts, pipeline.evidence(scorer, texts), strict=True):
-        if evidence is None:
+    for text, statistics in zip(texts, pipeline.statistics(scorer, texts), strict=True):
+        if statistics is None:
             continue
         if tokens:
             tokens.append((" ", None))
-        surprises = evidence.statistics[0].performer_surprise[:-1]
+        surprises = statistics[0].performer_surprise[:-1]
         chances = [None, *(math.exp(-surprise) for surprise in surprises)]
         shown = 0
         for (_, end), chance in zip(tokenizer.encode(text).offsets, chances, strict=False):

@@ -1,16 +1,18 @@
-"""A linear head that fuses a pair's token statistics with an encoder's opinion."""
+"""A linear head that fuses a pair's token statistics, an encoder and character n-grams."""
 
-import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
 
 from telescope.binoculars import Floats, TokenStatistics, binoculars
 from telescope.errors import UserError
+from telescope.ngrams import Ngrams
+
+STATISTICS = "statistics"
 
 
 def pair_features(statistics: TokenStatistics) -> Floats:
@@ -37,37 +39,44 @@ def pair_features(statistics: TokenStatistics) -> Floats:
 
 @dataclass(frozen=True)
 class Head:
-    """Its score is the sum of its parts: log-odds that a window is human, up to a constant."""
+    """Its score is the sum of its parts: roughly the log-odds that a window is human."""
 
-    centres: dict[str, Floats]  # by language: the mean features
-    weights: Floats
-    encoder_weight: float
+    statistics: dict[str, Floats]  # by language: a weight for each feature, then a bias
+    encoder: Floats  # a weight, then a bias
+    ngrams: Ngrams | None
     # Human scores fall off exponentially, at this scale. So adding it times log(k) to the lowest
     # of k windows leaves each window a k-th of the false positive rate.
     tail_scale: float
 
-    def parts(self, language: str, features: Floats, encoder_logit: float) -> dict[str, float]:
-        return {
-            "statistics": float((features - self.centres[language]) @ self.weights),
-            "encoder": self.encoder_weight * encoder_logit,
-        }
+    def cheap_parts(self, text: str, encoder_logit: float) -> dict[str, float]:
+        """The parts that need no causal model."""
+        parts = {"encoder": float(self.encoder[0]) * encoder_logit + float(self.encoder[1])}
+        return parts | ({"ngrams": self.ngrams.logit(text)} if self.ngrams else {})
+
+    def statistics_part(self, language: str, statistics: TokenStatistics) -> float:
+        weights = self.statistics[language].astype(np.float64)
+        return float(pair_features(statistics) @ weights[:-1] + weights[-1])
 
     def window_penalty(self, windows: int) -> float:
         return self.tail_scale * math.log(windows)
 
     def save(self, file: Path) -> None:
-        scalars = {"encoder_weight": self.encoder_weight, "tail_scale": self.tail_scale}
-        tensors = {f"centre.{language}": centre for language, centre in self.centres.items()}
-        save_file(tensors | {"weights": self.weights}, file, {"scalars": json.dumps(scalars)})
+        tensors = {f"{STATISTICS}.{name}": weights for name, weights in self.statistics.items()}
+        tensors |= {"encoder": self.encoder, "tail_scale": np.array([self.tail_scale], np.float32)}
+        if self.ngrams:
+            tensors |= {"ngrams.rarity": self.ngrams.rarity, "ngrams.weights": self.ngrams.weights}
+        save_file({name: value.astype(np.float32) for name, value in tensors.items()}, file)
 
     @classmethod
     def load(cls, file: str, languages: list[str]) -> "Head":
         try:
-            with safe_open(file, "numpy") as stored:
-                return cls(
-                    {language: stored.get_tensor(f"centre.{language}") for language in languages},
-                    stored.get_tensor("weights"),
-                    **json.loads(stored.metadata()["scalars"]),
-                )
-        except (OSError, SafetensorError, KeyError, TypeError) as error:
-            raise UserError(f"{file} is not a head for this profile ({error}). Train again.") from None
+            stored = load_file(file)
+            ngrams = None
+            if "ngrams.weights" in stored:
+                ngrams = Ngrams(stored["ngrams.rarity"], stored["ngrams.weights"])
+            statistics = {name: stored[f"{STATISTICS}.{name}"] for name in languages}
+            return cls(statistics, stored["encoder"], ngrams, stored["tail_scale"].item())
+        except (OSError, SafetensorError, KeyError) as error:
+            raise UserError(
+                f"{file} is not a head for this profile ({error}). Train again."
+            ) from None

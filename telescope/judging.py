@@ -15,6 +15,7 @@ class Judgement(NamedTuple):
     threshold: float | None = None
     p_value: float | None = None
     spans: tuple[tuple[int, int], ...] = ()
+    cleared_by_cascade: bool = False
 
 
 def judge(measurement: Measurement, table: ThresholdTable | None) -> Judgement:
@@ -22,8 +23,11 @@ def judge(measurement: Measurement, table: ThresholdTable | None) -> Judgement:
     if score is None:
         return Judgement("undecided", measurement.reason)
     band = table.band(measurement.language, measurement.tokens) if table else None
-    if band is None:
+    if table is None or band is None:
         return Judgement("undecided", "uncalibrated")
+    if measurement.cleared:
+        cut = table.cascade_cut(measurement.language, measurement.tokens)
+        return Judgement("human", score=score, threshold=cut, cleared_by_cascade=True)
     return Judgement(
         label="machine" if score < band.threshold else "human",
         score=score,

@@ -27,3 +27,4 @@ class Measurement:
     parts: Mapping[str, float] = field(default_factory=dict)
     windows: tuple[WindowScore, ...] = ()
     evasion: tuple[Evasion, ...] = ()
+    cleared: bool = False  # by the cascade: `score` is that of the cheap parts alone

@@ -2,13 +2,13 @@
 
 import math
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from statistics import fmean
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
-from telescope.binoculars import TokenStatistics, binoculars
-from telescope.head import Head, pair_features
-from telescope.measurement import Measurement, WindowScore
+from telescope.binoculars import TokenStatistics
+from telescope.combining import CascadeCut, cleared, scored
+from telescope.head import Head
+from telescope.measurement import Measurement
 from telescope.models.residents import Residents
 from telescope.post import Post
 from telescope.reading import Reading, read
@@ -36,13 +36,15 @@ class Pipeline:
     def read(self, post: Post) -> Reading:
         return read(post, self.spec, self.residents.tokenizer)
 
-    def measure(self, posts: Sequence[Post]) -> list[Measurement]:
+    def measure(self, posts: Sequence[Post], cut: CascadeCut | None = None) -> list[Measurement]:
         started = time.perf_counter()
         readings = [self.read(post) for post in posts]
         self.runner.monitor.tokenised(len(posts), time.perf_counter() - started)
-        return self.measure_readings(readings)
+        return self.measure_readings(readings, cut)
 
-    def measure_readings(self, readings: Sequence[Reading]) -> list[Measurement]:
+    def measure_readings(
+        self, readings: Sequence[Reading], cut: CascadeCut | None = None
+    ) -> list[Measurement]:
         measurements = [reading.unscored for reading in readings]
         for scorer in self.spec.scorers:
             own = {
@@ -50,51 +52,50 @@ class Pipeline:
                 for index, reading in enumerate(readings)
                 if reading.windows and reading.unscored.language in scorer.languages
             }
-            texts = [window.text for reading in own.values() for window in reading.windows]
-            evidence = iter(self.evidence(scorer, texts))
-            for index, reading in own.items():
-                found = [next(evidence) for _ in reading.windows]
-                measurements[index] = _measurement(reading, found, self._head(scorer))
+            for index, measurement in self._measure_with(scorer, own, cut):
+                measurements[index] = measurement
         return measurements
 
-    def evidence(self, scorer: ScorerSpec, texts: Sequence[str]) -> list[Evidence | None]:
+    def _measure_with(
+        self, scorer: ScorerSpec, readings: dict[int, Reading], cut: CascadeCut | None
+    ) -> Iterator[tuple[int, Measurement]]:
+        head = self._heads[scorer.head] if scorer.head else None
+        texts = _texts(readings.values())
+        logits = dict(zip(texts, self._encoder_logits(scorer, texts), strict=True))
+        cheap = {text: head.cheap_parts(text, logits[text]) if head else {} for text in logits}
+        remaining = {}
+        for index, reading in readings.items():
+            if head and cut and (early := cleared(reading, cheap, head, cut)):
+                yield index, early
+            else:
+                remaining[index] = reading
+        texts = _texts(remaining.values())
+        statistics = dict(zip(texts, self.statistics(scorer, texts), strict=True))
+        for index, reading in remaining.items():
+            yield index, scored(reading, cheap, statistics, head)
+
+    def statistics(
+        self, scorer: ScorerSpec, texts: Sequence[str]
+    ) -> list[list[TokenStatistics] | None]:
+        """For each text, those of each pair; or None if it does not fit in memory."""
         by_pair = [self.runner.run(self.residents.pair(pair), texts) for pair in scorer.pairs]
-        logits = [0.0] * len(texts)
-        if scorer.encoder:
-            results = self.runner.run(self.residents.encoder(scorer.encoder), texts)
-            logits = [math.nan if result is None else result.item() for result in results]
         return [
             None
             if any(result is None for result in results)
-            else Evidence([TokenStatistics(*result) for result in results], logit)
-            for logit, *results in zip(logits, *by_pair, strict=True)
+            else [TokenStatistics(*result) for result in results]
+            for results in zip(*by_pair, strict=True)
         ]
 
-    def _head(self, scorer: ScorerSpec) -> Head | None:
-        return self._heads[scorer.head] if scorer.head else None
+    def evidence(self, scorer: ScorerSpec, texts: Sequence[str]) -> list[Evidence | None]:
+        found = zip(self.statistics(scorer, texts), self._encoder_logits(scorer, texts), strict=True)
+        return [Evidence(statistics, logit) if statistics else None for statistics, logit in found]
+
+    def _encoder_logits(self, scorer: ScorerSpec, texts: Sequence[str]) -> list[float]:
+        if scorer.encoder is None:
+            return [0.0] * len(texts)
+        results = self.runner.run(self.residents.encoder(scorer.encoder), texts)
+        return [math.nan if result is None else result.item() for result in results]
 
 
-def _measurement(
-    reading: Reading, found: Sequence[Evidence | None], head: Head | None
-) -> Measurement:
-    """A post scores as its lowest window, so that a human opening hides nothing."""
-    language = reading.unscored.language or ""
-    windows: list[Measurement] = []
-    for evidence in found:
-        if evidence is None:
-            return replace(reading.unscored, reason="unscorable")
-        score = ratio = fmean(binoculars(statistics) for statistics in evidence.statistics)
-        parts = {}
-        if head:
-            parts = head.parts(
-                language, pair_features(evidence.statistics[0]), evidence.encoder_logit
-            )
-            score = sum(parts.values()) + head.window_penalty(len(found))
-        if not math.isfinite(score):
-            return replace(reading.unscored, reason="unscorable")
-        windows.append(replace(reading.unscored, binoculars=ratio, score=score, parts=parts))
-    scores = [window.score or 0.0 for window in windows]
-    return replace(
-        windows[scores.index(min(scores))],
-        windows=tuple(map(WindowScore, (window.span for window in reading.windows), scores)),
-    )
+def _texts(readings: Iterable[Reading]) -> list[str]:
+    return [window.text for reading in readings for window in reading.windows]

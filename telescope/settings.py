@@ -43,6 +43,7 @@ class Settings(BaseSettings):
 
     profile: str = "default"
     max_fpr: float | None = None
+    cascade: bool = False
     device: str = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     batch_size: PositiveInt = DEFAULT_BATCH_SIZE

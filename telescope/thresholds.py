@@ -48,6 +48,8 @@ class ThresholdTable(_Table):
     fpr: float | None = Field(default=None, gt=0, lt=1)
     probes: list[Probe] = Field(default_factory=list)
     languages: dict[str, list[Band]]
+    # By language: how far above its threshold the cheap parts must put a post to clear it.
+    cascade_margins: dict[str, float] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _bands_ascend(self) -> Self:
@@ -59,6 +61,10 @@ class ThresholdTable(_Table):
     def band(self, language: str | None, tokens: int) -> Band | None:
         bands = self.languages.get(language or "", [])
         return next((band for band in reversed(bands) if band.min_tokens <= tokens), None)
+
+    def cascade_cut(self, language: str | None, tokens: int) -> float | None:
+        band, margin = self.band(language, tokens), self.cascade_margins.get(language or "")
+        return None if band is None or margin is None else band.threshold + max(margin, 0.0)
 
     def at_fpr(self, fpr: float) -> "ThresholdTable":
         """The table for another rate. A band with too few human texts joins its neighbour."""

@@ -42,6 +42,7 @@ class Verdict(BaseModel):
     p_value: float | None = None
     spans: list[tuple[int, int]] = Field(default_factory=list)
     evasion: list[Evasion] = Field(default_factory=list)
+    cleared_by_cascade: bool = False
 
     def to_json(self) -> str:
         """One line of strict JSON, safe to print on a terminal."""

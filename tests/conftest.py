@@ -1,13 +1,56 @@
 import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import settings
+
+from telescope.cli import main
+from tests.tiny_models import write_tiny_profile
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def no_settings_from_outside(monkeypatch):
+def no_settings_from_outside(monkeypatch, tmp_path_factory):
     for name in [name for name in os.environ if name.startswith("TELESCOPE_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("TELESCOPE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(scope="session")
+def tiny_profile(tmp_path_factory):
+    return write_tiny_profile(tmp_path_factory.mktemp("profiles") / "tiny")
+
+
+@pytest.fixture
+def run_cli(tmp_path):
+    """The command, in a process of its own."""
+
+    def run(*arguments, stdin=None, env=None, cwd=None):
+        return subprocess.run(
+            [sys.executable, "-m", "telescope", *map(str, arguments)],
+            input=stdin or "",
+            env=os.environ | (env or {}),
+            cwd=cwd or tmp_path,
+            capture_output=True,
+            encoding="utf-8",
+        )
+
+    return run
+
+
+@pytest.fixture
+def invoke(monkeypatch, capsys):
+    """The command, in this process, where torch is already imported."""
+
+    def run(*arguments):
+        command = ["telescope", *map(str, arguments)]
+        monkeypatch.setattr(sys, "argv", command)
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return subprocess.CompletedProcess(command, stopped.value.code, *capsys.readouterr())
+
+    return run

@@ -69,8 +69,10 @@ def decision_figures(scores: Scores, flagged: Mask, seed: int) -> Estimates:
         }
 
     figures = _bootstrap(statistic, scores, seed)
-    for name, rows in {"fpr": ~is_machine, "recall": is_machine, "undecided": ...}.items():
-        figures[name] = _never_certain(figures[name], len(np.unique(scores.group[rows])))
+    group = scores.group
+    bases = {"fpr": group[~is_machine], "recall": group[is_machine], "undecided": group}
+    for name, base in bases.items():
+        figures[name] = _never_certain(figures[name], len(np.unique(base)))
     return figures | {"precision_at_1pct_generated": _precision(figures["recall"], figures["fpr"])}
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import CountVectorizer
-from umap import UMAP
+from umap.umap_ import UMAP
 
 from calibrate.scores import Integers, Numbers
 

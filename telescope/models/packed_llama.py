@@ -5,11 +5,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import rms_norm, scaled_dot_product_attention, silu
+from torch.nn.functional import rms_norm, silu
 
+from telescope.models.attention import as_rectangle, text_by_text
 from telescope.models.batch import TokenBatch
 from telescope.models.lora import NO_ADAPTER, Lora
-from telescope.models.projection import Projection
+from telescope.models.projection import Projection, stacked
 from telescope.models.reduction import VOCABULARY_TILE
 from telescope.models.runtime import Runtime
 
@@ -43,10 +44,11 @@ class _Layer:
         def projection(*names: str) -> Projection:
             modules = [f"model.layers.{index}.{name}_proj" for name in names]
             weights = [lora.merged(name, model.get_submodule(name).weight) for name in modules]
-            return Projection(torch.cat([weight.float() for weight in weights]), None, runtime)
+            return Projection(stacked(weights, runtime), None, runtime)
 
         source = model.model.layers[index]
         self._heads = model.config.num_attention_heads, model.config.num_key_value_heads
+        self._attend = text_by_text if runtime.device.type == "cpu" else as_rectangle
         self._attention_norm = _Norm(source.input_layernorm, runtime)
         self._query_key_value = projection("self_attn.q", "self_attn.k", "self_attn.v")
         self._output = projection("self_attn.o")
@@ -62,10 +64,8 @@ class _Layer:
         turned = heads[:, : queries + keys]
         swapped = turned.roll(turned.shape[-1] // 2, dims=-1)
         turned.mul_(cos).addcmul_(swapped, sin)
-        # Only attention sees a rectangle. It is causal, so padding on the right needs no mask.
-        query, key, value = batch.unpack(heads).transpose(1, 2).split([queries, keys, keys], dim=1)
-        attended = scaled_dot_product_attention(query, key, value, is_causal=True, enable_gqa=True)
-        states = states + self._output(batch.pack(attended.transpose(1, 2)).flatten(1))
+        query, key, value = heads.split([queries, keys, keys], dim=1)
+        states = states + self._output(self._attend(query, key, value, batch).flatten(1))
 
         normed = self._mlp_norm(states)
         hidden = silu(self._gate(normed), inplace=True).mul_(self._up(normed))
@@ -88,9 +88,11 @@ class PackedLlama:
             name: [_Layer(model, index, lora, runtime) for index in range(shared, depth)]
             for name, lora in adapters.items()
         }
-        self._embedding = model.get_input_embeddings().weight.to(runtime.device, copy=True)
+        inputs, outputs = model.get_input_embeddings().weight, model.get_output_embeddings().weight
+        vocabulary = stacked([outputs], runtime)
+        self._embedding = vocabulary if inputs is outputs else stacked([inputs], runtime)
         self._norm = _Norm(model.model.norm, runtime)
-        tiles = model.get_output_embeddings().weight.split(VOCABULARY_TILE)
+        tiles = vocabulary.split(VOCABULARY_TILE)
         self._vocabulary = [Projection(tile, None, runtime) for tile in tiles]
 
         cos, sin = model.model.rotary_emb(torch.empty(0), torch.arange(max_tokens)[None])

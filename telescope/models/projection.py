@@ -1,5 +1,7 @@
 """A linear layer for inference only."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -8,15 +10,24 @@ from telescope.models.runtime import Runtime
 _TYPICAL_ROWS = 512
 
 
+def stacked(weights: Sequence[Tensor], runtime: Runtime) -> Tensor:
+    """A copy, since a view would keep the whole checkpoint mapped. It leaves no holes in the heap."""
+    rows = [len(weight) for weight in weights]
+    copy = torch.empty(sum(rows), weights[0].shape[1], device=runtime.device, dtype=runtime.dtype)
+    for part, weight in zip(copy.split(rows), weights, strict=True):
+        part.copy_(weight)
+    return copy
+
+
 class Projection(nn.Module):
-    """On a CPU the weight is laid out once for oneDNN, where `nn.Linear` does so at each call."""
+    """On a CPU that suits oneDNN, the weight is laid out for it once instead of at each call."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, runtime: Runtime) -> None:
         super().__init__()
-        weight = weight.detach().to(runtime.device, runtime.dtype).contiguous()
-        self._bias = None if bias is None else bias.detach().to(runtime.device, runtime.dtype)
+        weight = weight.detach().to(runtime.device, runtime.dtype)
+        self._bias = None if bias is None else bias.detach().to(weight, copy=True)
         self._weight = weight
-        if _has_onednn(runtime):
+        if _suits_onednn(runtime):
             self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
 
     def forward(self, states: Tensor) -> Tensor:
@@ -28,9 +39,10 @@ class Projection(nn.Module):
         return projected
 
 
-def _has_onednn(runtime: Runtime) -> bool:
+def _suits_onednn(runtime: Runtime) -> bool:
     if runtime.device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return False
     if runtime.dtype == torch.bfloat16:
         return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
-    return runtime.dtype == torch.float32
+    # With narrower vectors, `linear` is as fast or faster.
+    return runtime.dtype == torch.float32 and torch.backends.cpu.get_cpu_capability() == "AVX512"

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from calibrate.evaluation.report import report_html
 from calibrate.evaluation.results import evaluate_run
 from calibrate.evaluation.run import Run
+from telescope.measurement import Measurement
 from tests.calibrate.synthetic import scores_of, text_rows, verdict_row, write_rows
 from tests.tiny_models import write_spec
 
@@ -126,17 +127,26 @@ def test_profiles_stand_side_by_side_and_agree_with_score(evaluate, invoke, tiny
     assert uncalibrated["part_auroc"]["uncalibrated score"]["all"] == served["overall"]["auroc"]
 
 
-def test_a_part_is_ranked_by_its_own_values_in_each_band():
+def test_each_part_of_a_head_is_ranked_alone_in_each_band(evaluate, tiny_profile, monkeypatch):
     generator = np.random.default_rng(0)
-    is_machine, tokens = np.arange(80) % 2 == 0, np.repeat([20, 300], 40)
-    part = generator.random(80) - is_machine * (tokens > 20)
-    scores = scores_of(generator.random(80), is_machine, tokens)
-    run = Run("p", scores, is_machine, np.zeros(80), ids=[""] * 80, parts={"encoder": part})
+    is_machine = np.arange(80) % 2 == 1
 
-    aurocs = evaluate_run(run, 0, schemes=False).parts["encoder"]
+    def measure(_, posts):
+        for post in posts:
+            number = int(post.id.removeprefix("en"))
+            tokens = 20 if number < 40 else 300
+            parts = {"encoder": encoder[number], "statistics": 0.0}
+            yield Measurement("en", tokens, binoculars=number % 2, score=1.0, parts=parts)
 
-    assert aurocs["256+"].value == pytest.approx(1)
-    assert aurocs["0-31"].value == pytest.approx(roc_auc_score(is_machine[:40], -part[:40]))
+    encoder = generator.random(80) - is_machine * (np.arange(80) >= 40)
+    monkeypatch.setattr("calibrate.scoring.CachedScoring.measure", lambda *a: list(measure(*a)))
+
+    [result] = results_of(evaluate(text_rows(80), "--profile", tiny_profile, "--json", "--no-schemes"))
+
+    aurocs = {name: values(part) for name, part in result["part_auroc"].items()}
+    short = roc_auc_score(is_machine[:40], -encoder[:40])
+    assert (aurocs["encoder"]["0-31"], aurocs["encoder"]["256+"]) == pytest.approx((short, 1))
+    assert (aurocs["statistics"]["all"], aurocs["binoculars"]["all"]) == (0.5, 0)
 
 
 class Page(HTMLParser):

@@ -1,0 +1,1 @@
+"""Trains the adapters and heads that profiles load."""

@@ -1,0 +1,93 @@
+"""Tunes a cut-down encoder to tell human text from generated."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from calibrate.training.excerpts import Excerpt, balancing_weights
+from calibrate.training.loop import Schedule, optimise
+from calibrate.training.workshop import CHECKPOINT_FILE, AdapterShape, Workshop, trainable
+from telescope.batching import plan_batches
+from telescope.fingerprint import model_digest
+from telescope.models.encoder import CLASSIFIER_FILE, load_encoder, mean_states
+from telescope.models.loading import loading
+from telescope.spec import EncoderSpec, ModelSpec
+
+_TEXTS_PER_STEP = 16
+_STEPS_SORTED_TOGETHER = 40
+_STANDARDISING_STEPS = 12
+_STATE_SCALE = 0.25  # of a standardised state, so that one rate suits adapter and classifier
+
+
+@dataclass(frozen=True)
+class EncoderTuning:
+    layers: int
+    shape: AdapterShape
+    learning_rate: float
+
+
+def tune_encoder(
+    base: ModelSpec, excerpts: Sequence[Excerpt], tuning: EncoderTuning, workshop: Workshop
+) -> EncoderSpec:
+    """One pass over `excerpts`."""
+    device = workshop.runtime.device
+
+    def make(folder: Path) -> None:
+        with loading(base.model):
+            model, tokenizer = load_encoder(base, tuning.layers, dtype=workshop.runtime.dtype)
+            model = workshop.adapted(model, tuning.shape).eval()
+        sequences = [tuple(tokenizer.encode(excerpt.text).ids) for excerpt in excerpts]
+        steps = _steps([len(ids) for ids in sequences], workshop.seed)
+        humans = torch.tensor([float(excerpt.is_human) for excerpt in excerpts], device=device)
+        weights = torch.tensor(balancing_weights(excerpts), device=device)
+
+        def states(step: list[int]) -> Iterator[tuple[list[int], Tensor]]:
+            for piece in plan_batches([len(sequences[at]) for at in step], workshop.limits):
+                chosen = [step[at] for at in piece]
+                yield chosen, mean_states(model, [sequences[at] for at in chosen], device)
+
+        # A few dimensions of an encoder's states dwarf the rest, and differ little between texts.
+        with torch.no_grad():
+            first = [found for step in steps[:_STANDARDISING_STEPS] for _, found in states(step)]
+            spread, centre = torch.std_mean(torch.cat(first), dim=0)
+        scale = _STATE_SCALE / spread.clamp_min(0.1 * spread.median())
+        classifier = nn.Linear(len(centre), 1, device=device)
+
+        def losses(step: int) -> Iterator[Tensor]:
+            for chosen, found in states(steps[step]):
+                logits = classifier((found - centre) * scale)[:, 0]
+                loss = binary_cross_entropy_with_logits(
+                    logits, humans[chosen], weights[chosen], reduction="sum"
+                )
+                yield loss / _TEXTS_PER_STEP
+
+        schedule = Schedule(len(steps), tuning.learning_rate, workshop.seed)
+        parameters = trainable(model, classifier)
+        optimise("the encoder", parameters, losses, schedule, folder / CHECKPOINT_FILE)
+        model.save_pretrained(folder, save_embedding_layers=False)
+        weight = classifier.weight.detach() * scale
+        bias = classifier.bias.detach() - weight @ centre
+        save_file({"weight": weight, "bias": bias}, folder / CLASSIFIER_FILE)
+
+    folder = workshop.once(["encoder", model_digest(base), list(excerpts), asdict(tuning)], make)
+    return EncoderSpec(
+        model=base.model, revision=base.revision, adapter=str(folder), layers=tuning.layers
+    )
+
+
+def _steps(lengths: Sequence[int], seed: int) -> list[list[int]]:
+    """Shuffled batches of texts of similar length."""
+    shuffler = random.Random(seed)
+    order = shuffler.sample(range(len(lengths)), len(lengths))
+    pool_size = _TEXTS_PER_STEP * _STEPS_SORTED_TOGETHER
+    steps = []
+    for start in range(0, len(order), pool_size):
+        pool = sorted(order[start : start + pool_size], key=lengths.__getitem__)
+        steps += [pool[at : at + _TEXTS_PER_STEP] for at in range(0, len(pool), _TEXTS_PER_STEP)]
+    return shuffler.sample(steps, len(steps))

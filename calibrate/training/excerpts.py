@@ -1,0 +1,74 @@
+"""Cuts and varies texts alike for both labels, so that length and typing habits tell nothing."""
+
+import math
+import random
+import unicodedata
+from bisect import bisect
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import regex
+
+_SHORTEST, _LONGEST = 90, 520  # characters
+_LENGTH_BINS = (100, 140, 200, 300)
+_MAX_WEIGHT = 2.5
+
+_SENTENCE_GAP = regex.compile(r"(?<=[.!?])\s+")
+_DECORATION = regex.compile(r"\s*(?:#\w+|[\p{Extended_Pictographic}\p{Emoji_Modifier}\ufe0f\u200d])")
+_EMOJI = "😂😭🙏👏💪🔥😍👇😊🤔😅🎉👍🙄✨😡👉💜"
+
+
+class Excerpt(NamedTuple):
+    text: str
+    is_human: bool
+    language: str
+    group: str
+
+
+def crop(text: str, chance: random.Random) -> str:
+    """Whole sentences, to about the length of a post. A cut end would mark the longer class."""
+    wanted = math.exp(chance.uniform(math.log(_SHORTEST), math.log(_LONGEST)))
+    sentences = _SENTENCE_GAP.split(text)
+    start = chance.randrange(len(sentences)) if chance.random() < 0.5 else 0
+    end, length = start, 0
+    for sentence in sentences[start:]:
+        if length >= _SHORTEST * 0.7 and length + len(sentence) > wanted:
+            break
+        end, length = end + 1, length + len(sentence) + 1
+    while start and length < _SHORTEST * 0.7:
+        start -= 1
+        length += len(sentences[start]) + 1
+    excerpt = " ".join(sentences[start:end])
+    return excerpt if len(excerpt) <= _LONGEST else excerpt[:_LONGEST].rsplit(" ", 1)[0]
+
+
+def vary(text: str, chance: random.Random) -> str:
+    """As another person might have typed it, or another corpus stored it."""
+    varied = _DECORATION.sub("", text) if chance.random() < 0.5 else text
+    words = varied.split()
+    if len(words) > 12 and chance.random() < 0.12:
+        varied = " ".join(words[: chance.randrange(10, len(words))])
+    if chance.random() < 0.2:
+        varied = varied.rstrip(".")
+    if chance.random() < 0.15:
+        varied = varied.lower()
+    if chance.random() < 0.04:
+        varied = " ".join(regex.sub(r"[\p{P}--[#'·-]]", " ", varied, flags=regex.V1).split())
+    if chance.random() < 0.04:
+        varied = regex.sub(r"[\u0300-\u0302]", "", unicodedata.normalize("NFD", varied))
+        varied = unicodedata.normalize("NFC", varied)
+    if chance.random() < 0.07:
+        varied += " " + "".join(chance.choices(_EMOJI, k=chance.choice((1, 1, 2))))
+    if chance.random() < 0.05 and (tags := regex.findall(r"\p{L}{5,}", text)):
+        varied += " #" + chance.choice(tags).capitalize()
+    return varied.strip() or text
+
+
+def balancing_weights(excerpts: Sequence[Excerpt]) -> list[float]:
+    """Gives both labels the same weight within each language and range of lengths."""
+    cells = [(each.language, bisect(_LENGTH_BINS, len(each.text))) for each in excerpts]
+    sizes = Counter(cells)
+    labelled = [(cell, each.is_human) for cell, each in zip(cells, excerpts, strict=True)]
+    counts = Counter(labelled)
+    return [min(_MAX_WEIGHT, sizes[key[0]] / (2 * counts[key])) for key in labelled]

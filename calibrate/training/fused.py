@@ -1,0 +1,139 @@
+"""The fused recipe: a contrast pair, an encoder and n-grams, under one small head."""
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from calibrate.data import Example
+from calibrate.scoring import CachedScoring
+from calibrate.training.causal import CausalTuning, tune_causal
+from calibrate.training.encoder import EncoderTuning, tune_encoder
+from calibrate.training.excerpts import Excerpt, crop, vary
+from calibrate.training.head import FOLDS, fit_head
+from calibrate.training.material import by_language, group_of, hold_out
+from calibrate.training.ngrams import fit_ngrams
+from calibrate.training.workshop import AdapterShape, Workshop
+from telescope.cleaning import clean
+from telescope.errors import UserError
+from telescope.head import Head
+from telescope.models.loading import load_config
+from telescope.profile import Profile
+from telescope.settings import Settings
+from telescope.spec import ModelSpec, PairSpec, ProfileSpec, ScorerSpec
+
+XLM_ROBERTA = ModelSpec(
+    model="FacebookAI/xlm-roberta-base", revision="e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
+)
+
+_WINDOW_TOKENS, _WINDOWS = 192, 16
+_MAX_CHARACTERS = 10_000
+_HELD_OUT_SHARE = 0.2
+_ENCODER_LAYERS, _ADAPTED_LAYERS = 8, 6
+_NGRAM_PASSES = 3
+_HEAD_FILE = "head.safetensors"
+
+
+@dataclass(frozen=True)
+class FusedRecipe:
+    """`steps` and the next four are those of each side of the pair. None is the usual value."""
+
+    steps: int | None = None
+    texts_per_step: int | None = None
+    rank: int | None = None
+    top_layers: int | None = None
+    learning_rate: float | None = None
+    held_out: int | None = None
+    encoder: ModelSpec = XLM_ROBERTA
+    encoder_texts: int | None = None
+    ngrams: bool = True
+
+
+def train_fused(
+    examples: Sequence[Example], base: ModelSpec, recipe: FusedRecipe, settings: Settings, seed: int
+) -> ProfileSpec:
+    workshop = Workshop.from_settings(settings, seed)
+    languages = by_language(examples, ["human", "machine"])
+    rows = [row for own in languages.values() for row in own]
+    training, held = hold_out(rows, _HELD_OUT_SHARE, recipe.held_out or 1200, seed)
+    if any(len({group_of(row) for row in held if row.label == label}) < FOLDS for label in ("human", "machine")):
+        raise UserError(
+            "The rows fall in too few groups to keep some from training, for the head. Give more"
+            " data, or a finer --group-column."
+        )
+    depth, encoder_depth = (load_config(each).num_hidden_layers for each in (base, recipe.encoder))
+
+    excerpts = _excerpts(training, recipe.encoder_texts or len(training), seed, varied=True)
+    shape = AdapterShape(rank=16, alpha=32, top_layers=_ADAPTED_LAYERS)
+    tuning = EncoderTuning(min(_ENCODER_LAYERS, encoder_depth), shape, learning_rate=8e-4)
+    encoder = tune_encoder(recipe.encoder, excerpts, tuning, workshop)
+    pair = _contrast_pair(base, depth, training, recipe, workshop)
+
+    def spec_with(head: Head) -> ProfileSpec:
+        file = _stored(head, workshop)
+        scorer = ScorerSpec(languages=list(languages), pairs=[pair], encoder=encoder, head=file)
+        return ProfileSpec(
+            format=1,
+            cleaning="standard",
+            max_tokens=_WINDOW_TOKENS,
+            max_windows=_WINDOWS,
+            scorers=[scorer],
+        )
+
+    nothing = np.zeros(2, dtype=np.float32)
+    headless = spec_with(Head(dict.fromkeys(languages, nothing), nothing, None, 0.0))
+    unseen = _excerpts(held, len(held), seed, varied=False)
+    scoring = CachedScoring(Profile("headless", headless), settings)
+    found = scoring.evidence(headless.scorers[0], [excerpt.text for excerpt in unseen])
+    usable = {excerpt: each for excerpt, each in zip(unseen, found, strict=True) if each}
+    ngrams = None
+    if recipe.ngrams:
+        ngrams = fit_ngrams(_excerpts(training, _NGRAM_PASSES * len(training), seed, varied=True))
+    return spec_with(fit_head(list(usable), list(usable.values()), ngrams, list(languages)))
+
+
+def _contrast_pair(
+    base: ModelSpec, depth: int, rows: Sequence[Example], recipe: FusedRecipe, workshop: Workshop
+) -> PairSpec:
+    rank, texts_per_step = recipe.rank or 16, recipe.texts_per_step or 8
+    top_layers = recipe.top_layers or max(1, depth // 5)
+    fewest = min(sum(row.label == label for row in rows) for label in ("human", "machine"))
+    tuning = CausalTuning(
+        AdapterShape(rank, alpha=2 * rank, top_layers=top_layers),
+        recipe.steps or min(100, math.ceil(fewest / texts_per_step)),
+        texts_per_step,
+        recipe.learning_rate or 1e-3,
+        _WINDOW_TOKENS,
+    )
+
+    def tuned(role: str, label: str) -> ModelSpec:
+        own = [row for row in rows if row.label == label]
+        excerpts = _excerpts(own, tuning.steps * texts_per_step, workshop.seed, varied=True)
+        return tune_causal(role, base, [excerpt.text for excerpt in excerpts], tuning, workshop)
+
+    return PairSpec(observer=tuned("the observer", "human"), performer=tuned("the performer", "machine"))
+
+
+def _excerpts(rows: Sequence[Example], count: int, seed: int, *, varied: bool) -> list[Excerpt]:
+    """Of shuffled rows. A row that comes round again is cut another way."""
+    chance = random.Random(seed)
+    order = chance.sample(rows, len(rows))
+    excerpts = []
+    for index in range(count):
+        row = order[index % len(order)]
+        text = crop(clean(row.text, "standard", _MAX_CHARACTERS).text, chance)
+        if text := vary(text, chance) if varied else text:
+            excerpts.append(Excerpt(text, row.label == "human", row.language or "", group_of(row)))
+    return excerpts
+
+
+def _stored(head: Head, workshop: Workshop) -> str:
+    def make(folder: Path) -> None:
+        head.save(folder / _HEAD_FILE)
+
+    job = [list(head.statistics), [each.tolist() for each in head.statistics.values()]]
+    folder = workshop.once(["head", job, head.encoder.tolist(), head.tail_scale], make)
+    return str(folder / _HEAD_FILE)

@@ -1,0 +1,103 @@
+"""The optimisation loop of every adapter: it shows progress, and resumes where it stopped."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from telescope.errors import UserError
+from telescope.models.runtime import out_of_memory_as_memory_error
+from telescope.terminal import note, progress_bar
+
+CHECKPOINT_SECONDS = 30.0
+_WARM_UP_SHARE = 0.06
+_MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    learning_rate: float
+    seed: int
+
+    def rate(self, step: int) -> float:
+        rising = (step + 1) / math.ceil(_WARM_UP_SHARE * self.steps)
+        return self.learning_rate * min(rising, 1 - step / self.steps)
+
+
+def optimise(
+    name: str,
+    parameters: list[nn.Parameter],
+    losses: Callable[[int], Iterator[Tensor]],
+    schedule: Schedule,
+    checkpoint: Path,
+) -> None:
+    """`losses(step)` yields the step's loss in pieces that each fit in memory."""
+    optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0.0)
+    first = _restore(checkpoint, parameters, optimiser) if checkpoint.exists() else 0
+    note(f"Training {name}: {'resuming at ' if first else ''}step {first + 1} of {schedule.steps}.")
+    started = saved = time.monotonic()
+    with progress_bar() as progress:
+        task = progress.add_task("Training", total=schedule.steps, completed=first)
+        for step in range(first, schedule.steps):
+            torch.manual_seed(schedule.seed + step)  # so that dropout is the same after a resume
+            optimiser.param_groups[0]["lr"] = schedule.rate(step)
+            loss = _step(optimiser, parameters, losses(step))
+            progress.update(task, advance=1, description=f"Training, loss {loss:.3f}")
+            if (now := time.monotonic()) - saved >= CHECKPOINT_SECONDS:
+                _save(checkpoint, parameters, optimiser, step + 1)
+                if saved == started or not progress.console.is_terminal:
+                    left = (schedule.steps - step - 1) * (now - started) / (step + 1 - first)
+                    wait = timedelta(seconds=round(left))
+                    note(f"Step {step + 1}, loss {loss:.3f}: about {wait} to go.")
+                saved = now
+
+
+def _step(
+    optimiser: torch.optim.Optimizer, parameters: list[nn.Parameter], losses: Iterator[Tensor]
+) -> float:
+    optimiser.zero_grad()
+    total = 0.0
+    try:
+        with out_of_memory_as_memory_error():
+            for loss in losses:
+                loss.backward()
+                total += loss.item()
+    except MemoryError:
+        raise UserError(
+            "Training does not fit in memory. Lower TELESCOPE_BATCH_TOKENS, or use a smaller model."
+        ) from None
+    if not math.isfinite(total):
+        raise UserError("The training loss is not finite. Lower --learning-rate.")
+    nn.utils.clip_grad_norm_(parameters, 1.0)
+    optimiser.step()
+    return total
+
+
+def _save(
+    file: Path, parameters: list[nn.Parameter], optimiser: torch.optim.Optimizer, done: int
+) -> None:
+    tensors = {"done": torch.tensor(done)}
+    for index, parameter in enumerate(parameters):
+        tensors[f"{index}"] = parameter.detach()
+        tensors |= {f"{index}.{name}": value for name, value in optimiser.state[parameter].items()}
+    partial = file.with_suffix(".partial")
+    save_file(tensors, partial)
+    partial.replace(file)
+
+
+def _restore(file: Path, parameters: list[nn.Parameter], optimiser: torch.optim.Optimizer) -> int:
+    tensors = load_file(file)
+    state = {}
+    for index, parameter in enumerate(parameters):
+        parameter.data.copy_(tensors[f"{index}"])
+        if f"{index}.step" in tensors:
+            state[index] = {name: tensors[f"{index}.{name}"].clone() for name in _MOMENTS}
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    return int(tensors["done"])

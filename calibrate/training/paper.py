@@ -1,0 +1,88 @@
+"""The paper's recipe: for each language, an adapter tuned on generated text, beside its base."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sklearn.metrics import roc_auc_score
+
+from calibrate.data import Example
+from calibrate.scoring import CachedScoring
+from calibrate.training.causal import CausalTuning, tune_causal
+from calibrate.training.material import by_language, hold_out
+from calibrate.training.workshop import AdapterShape, Workshop
+from telescope.profile import Profile
+from telescope.settings import Settings
+from telescope.spec import ModelSpec, PairSpec, ProfileSpec, ScorerSpec
+from telescope.terminal import note
+
+_HELD_OUT_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class PaperRecipe:
+    """What is None follows the paper."""
+
+    steps: int | None = None
+    texts_per_step: int | None = None
+    rank: int | None = None
+    top_layers: int | None = None
+    learning_rate: float | None = None
+    held_out: int | None = None
+
+    def tuning(self, language: str, max_tokens: int) -> CausalTuning:
+        steps, texts_per_step = (500, 4) if language == "eu" else (250, 16)
+        return CausalTuning(
+            AdapterShape(self.rank or 64, alpha=16, dropout=0.1, top_layers=self.top_layers),
+            self.steps or steps,
+            self.texts_per_step or texts_per_step,
+            self.learning_rate or 2e-4,
+            max_tokens,
+        )
+
+
+def train_paper(
+    examples: Sequence[Example],
+    template: ProfileSpec,
+    base_for: Callable[[str], ModelSpec],
+    recipe: PaperRecipe,
+    settings: Settings,
+    seed: int,
+) -> ProfileSpec:
+    workshop = Workshop.from_settings(settings, seed)
+    languages = by_language(examples, ["machine"])
+    bases = {language: base_for(language) for language in languages}
+    if any(scorer.head for scorer in template.scorers):  # its windows and cleaning are the head's
+        template = ProfileSpec(format=1, identifier=template.identifier, scorers=template.scorers)
+
+    def spec_of(scorers: list[ScorerSpec]) -> ProfileSpec:
+        return template.model_copy(update={"scorers": scorers})
+
+    scorers = []
+    for language, rows in languages.items():
+        training, held = hold_out(rows, _HELD_OUT_SHARE, recipe.held_out or 200, seed)
+        texts = [row.text for row in training if row.label == "machine"]
+        tuning = recipe.tuning(language, template.max_tokens)
+        base = bases[language]
+        tuned = tune_causal(f"the adapter for {language}", base, texts, tuning, workshop)
+        orders = [PairSpec(observer=base, performer=tuned), PairSpec(observer=tuned, performer=base)]
+        candidates = [ScorerSpec(languages=[language], pairs=[pair]) for pair in orders]
+        if len({row.label for row in held}) < 2:
+            note(f"{language}: no human rows to compare the roles on; the tuned model performs.")
+            scorers.append(candidates[0])
+            continue
+        performing, observing = (_auroc(spec_of([each]), held, settings) for each in candidates)
+        scorers.append(candidates[observing > performing])
+        note(
+            f"{language}: AUROC on {len(held)} held-out rows is {performing:.3f} with the tuned"
+            f" model as performer, and {observing:.3f} as observer. Kept the better."
+        )
+    return spec_of(scorers)
+
+
+def _auroc(spec: ProfileSpec, rows: Sequence[Example], settings: Settings) -> float:
+    scoring = CachedScoring(Profile("candidate", spec), settings)
+    scores = [each.score for each in scoring.measure([row.to_post() for row in rows])]
+    most_human = math.ceil(max(filter(None, scores), default=0)) + 1
+    ranked = [most_human if score is None else score for score in scores]
+    return float(roc_auc_score([row.label == "human" for row in rows], ranked))

@@ -1,0 +1,59 @@
+"""The open corpus that the built-in profiles are made from, and its three fixed parts."""
+
+import gzip
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from calibrate.data import seeded_share
+
+Row = dict[str, Any]
+
+LANGUAGES = ("es", "ca", "gl", "eu", "pt", "en")
+BUILT_IN = Path(__file__).parents[1] / "telescope" / "profiles"
+
+
+def read_corpus(folder: Path) -> list[Row]:
+    rows = []
+    for language in LANGUAGES:
+        with gzip.open(folder / f"{language}.jsonl.gz", "rt", encoding="utf-8") as lines:
+            rows += map(json.loads, lines)
+    return sorted(rows, key=lambda row: seeded_share(0, "order", row["text"]))
+
+
+def part_of(row: Row) -> str:
+    """By group, so that a text's translations and counterparts stay with it."""
+    share = seeded_share(0, "part", row["group"])
+    return "train" if share < 0.6 else "calibration" if share < 0.82 else "test"
+
+
+def take(rows: Iterable[Row], count: int, kind: Callable[[Row], Any]) -> list[Row]:
+    """The first `count` rows, taking each kind in turn for as long as it lasts."""
+    seen: dict[Any, int] = defaultdict(int)
+
+    def turn(row: Row) -> int:
+        seen[kind(row)] += 1
+        return seen[kind(row)]
+
+    return sorted(rows, key=turn)[:count]
+
+
+def cropped(row: Row, characters: int) -> Row:
+    """Its opening words."""
+    if len(row["text"]) <= characters:
+        return row
+    return row | {"text": row["text"][: characters + 1].rsplit(" ", 1)[0]}
+
+
+def write_rows(file: Path, rows: Iterable[Row]) -> Path:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
+    return file
+
+
+def telescope(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", "telescope", *map(str, arguments)], check=True)
