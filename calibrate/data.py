@@ -11,27 +11,15 @@ from typing import Any
 from calibrate.labels import Truth, label_meanings
 from telescope.errors import UserError
 from telescope.files import FileFormat, InputFile
-from telescope.files.rows import column_key, listed
-from telescope.language import identify, language_code, prose_of
+from telescope.files.languages import LanguageColumn
+from telescope.files.rows import column_key, folded, listed
+from telescope.language import identify, prose_of
 from telescope.post import Post
 from telescope.profile import Profile
 from telescope.terminal import note
 
 MAX_UNREADABLE_SHARE = 0.2
 UNKNOWN = "unknown"
-
-_CODE_OF_NAME = {
-    name: code
-    for code, names in {
-        "ca": "cat catalan català",
-        "en": "eng english",
-        "es": "spa spanish español castellano",
-        "eu": "eus baq basque euskara",
-        "gl": "glg galician galego",
-        "pt": "por portuguese português",
-    }.items()
-    for name in names.split()
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +110,7 @@ def _examples_of(
     labels = [row.get_string(names["label"]) for row in rows]
     meanings = options.meanings(filter(None, labels))
     used = {column_key(column) for column in names.values()}
+    language = LanguageColumn(names["language"], file.name)
     examples = []
     for row, label in zip(rows, labels, strict=True):
         text = row.get(names["text"])
@@ -135,7 +124,7 @@ def _examples_of(
                 Example(
                     text=text,
                     label=meanings[label] if label else None,
-                    language=_language_code(row.get_string(names["language"])),
+                    language=language.code_in(row),
                     group=row.get_string(names["group"]),
                     id=row.get_string(names["id"]) or f"{id_prefix}{row.number}",
                     columns=others,
@@ -198,9 +187,5 @@ def warn_if_trained_on(profile: Profile, examples: Sequence[Example]) -> None:
 
 
 def text_key(text: str) -> str:
-    """Equal for texts that differ only in letter case and spacing."""
-    return " ".join(text.casefold().split())
-
-
-def _language_code(language: str | None) -> str | None:
-    return _CODE_OF_NAME.get((language or "").lower()) or language_code(language)
+    """Equal for two copies of a text."""
+    return folded(text)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from telescope.errors import UserError
-from telescope.files.rows import listed
+from telescope.files.rows import folded, listed
 from telescope.terminal import note
 
 Truth = Literal["human", "machine"]
@@ -42,5 +42,5 @@ def label_meanings(
 
 
 def _key(label: str) -> str:
-    key = label.strip().casefold()
+    key = folded(label)
     return number[1] if (number := _WHOLE_NUMBER.fullmatch(key)) else key

@@ -10,7 +10,7 @@ from telescope.verdict import Source, Verdict
 
 
 def holds_verdicts(file: InputFile) -> bool:
-    return {"schema", "label", "profile"} <= file.first_object().keys()
+    return file.is_json_lines_with({"schema", "label", "profile"})
 
 
 def read_verdicts(file: InputFile) -> Iterator[tuple[Row, Verdict]]:

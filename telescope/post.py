@@ -86,23 +86,23 @@ class PostFields:
 
     def extract(self, record: Any, fallback_id: str, source: Source | None = None) -> Post:
         """Raises BadRecordError: `missing_text` or `text_not_string`."""
-        text = _search(self._text, record)
+        text = search(self._text, record)
         if text is None:
             raise BadRecordError("missing_text", f"there is no field {self._text.expression!r}")
         if not isinstance(text, str):
             raise BadRecordError(
                 "text_not_string", f"the field {self._text.expression!r} is not a string"
             )
-        own_id = _search(self._id, record)
+        own_id = search(self._id, record)
         if not isinstance(own_id, str | None):
             own_id = json.dumps(own_id)
-        language = _search(self._language, record) if self._language else None
+        language = search(self._language, record) if self._language else None
         return Post(
             text=text,
             id=own_id or fallback_id,
             language=language if isinstance(language, str) else None,
             source=source,
-            fields={name: _search(path, record) for name, path in self._kept.items()},
+            fields={name: search(path, record) for name, path in self._kept.items()},
         )
 
 
@@ -116,7 +116,7 @@ def _compile(path: str) -> ParsedResult:
         ) from None
 
 
-def _search(path: ParsedResult, record: Any) -> Any:
+def search(path: ParsedResult, record: Any) -> Any:
     try:
         return path.search(record)
     except (JMESPathError, TypeError):  # a function or comparison met a value of another type

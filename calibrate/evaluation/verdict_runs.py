@@ -11,7 +11,8 @@ from calibrate.evaluation.run import Run
 from calibrate.scores import Scores, numbered, ranked
 from calibrate.verdict_files import read_verdicts
 from telescope.errors import UserError
-from telescope.files import InputFile, Row
+from telescope.files import InputFile
+from telescope.files.rows import string_in
 from telescope.terminal import note
 from telescope.verdict import Verdict
 
@@ -32,10 +33,10 @@ def verdict_runs(
 def _labelled(file: InputFile, column: str, all_human: bool) -> list[tuple[Verdict, str]]:
     labelled, unlabelled = [], []
     for row, verdict in read_verdicts(file):
-        if label := _field(verdict, column) or (all_human and "human"):
+        if label := string_in(verdict.fields, column) or (all_human and "human"):
             labelled.append((verdict, label))
         else:
-            unlabelled.append(Row(row.number, row.line, {}))
+            unlabelled.append(row)
     if unlabelled and not labelled:
         raise UserError(
             f"The verdicts of {file.name} have no truth in fields.{column}."
@@ -61,7 +62,7 @@ def _run(
         is_machine=np.array([meanings[label] == "machine" for _, label in rows]),
         language=np.array([verdict.language or UNKNOWN for verdict in verdicts]),
         tokens=np.array([verdict.tokens for verdict in verdicts], np.int64),
-        group=numbered([_field(verdict, group) or row for row, verdict in enumerate(verdicts)]),
+        group=numbered([string_in(v.fields, group) or row for row, v in enumerate(verdicts)]),
     )
     ratios = ranked([verdict.binoculars for verdict in verdicts])
     return Run(
@@ -73,7 +74,3 @@ def _run(
         parts={} if np.array_equal(ratios, scores.score) else {"binoculars": ratios},
         columns=grouping_columns([v.fields for v in verdicts], by, _HOW_TO_KEEP.format("NAME")),
     )
-
-
-def _field(verdict: Verdict, name: str) -> str | None:
-    return Row(0, 0, verdict.fields).get_string(name)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from telescope.files.rows import Line, Parsed, Row, column_key
+from telescope.files.rows import Line, Parsed, column_key, value_in
 from telescope.post import MAX_RECORD_BYTES
 
 MAX_ROW_LINES = 10_000
@@ -14,6 +14,10 @@ UNDECODABLE = "it is not UTF-8; save the file as UTF-8, or give --encoding (Exce
 
 _DELIMITERS = ",\t;|"
 _ONE_COLUMN = "\x1f"  # a delimiter that no text holds, so that its commas stay text
+
+
+def has_column(names: Sequence[str], column: str) -> bool:
+    return value_in(dict.fromkeys(names, ""), column) is not None
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Header:
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             names = [cell.strip() for cell in cells]
-            if Row(0, 0, dict.fromkeys(names, "")).get(text_column) is None:
+            if not has_column(names, text_column):
                 continue
             if len(names) == 1:
                 return cls(names, _ONE_COLUMN, padded=False)

@@ -12,10 +12,9 @@ from enum import StrEnum
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from telescope.errors import BadRecordError, UserError
-from telescope.files.delimited import TOO_LONG, UNDECODABLE, Header, TableParser
+from telescope.files.delimited import TOO_LONG, UNDECODABLE, Header, TableParser, has_column
 from telescope.files.rows import Line, Parsed, Row, listed
 from telescope.post import MAX_RECORD_BYTES, decode_json
 from telescope.terminal import note
@@ -35,6 +34,7 @@ _FORMAT_OF_SUFFIX = {
     ".csv": FileFormat.CSV,
     ".tsv": FileFormat.TSV,
 }
+_BINARY_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers", ".parquet", ".zip")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$')
 
 
@@ -47,6 +47,8 @@ class InputFile:
         self._path = Path(path)
         self.is_stdin = str(path) == "-"
         suffix = Path(self._path.name.lower().removesuffix(".gz")).suffix
+        if suffix in _BINARY_SUFFIXES:
+            raise UserError(f"{path} is not a text file. Save or export it as CSV in UTF-8.")
         self._format = file_format or _FORMAT_OF_SUFFIX.get(suffix)
         self._encoding = _codec(encoding or "utf-8")
         self.name = "standard input" if self.is_stdin else str(path)
@@ -82,10 +84,15 @@ class InputFile:
         if held:
             raise UserError(f"No row of {self.name} can be read. Line {held[0][1]}: {held[0][2]}.")
 
-    def first_object(self) -> dict[str, Any]:
-        """What the first line holds if it is a JSON object. `rows` still gives it."""
-        first, _ = self._start
-        return (first and next(_json_rows(iter([first]))).values) or {}
+    def is_json_lines_with(self, keys: set[str]) -> bool:
+        """Whether an object near the top has these keys. `rows` still gives every line."""
+        first, rest = self._start
+        following = list(islice(rest, HEADER_SEARCH_LINES))
+        self._start = first, chain(following, rest)
+        rows = _json_rows(filter(None, [first, *following]))
+        if found := any(keys <= set(row.values or ()) for row in rows):
+            self._format = FileFormat.JSONL
+        return found
 
     def reject(self, row: Row, problem: str) -> None:
         """Report and count a row that the caller cannot use."""
@@ -151,7 +158,7 @@ class InputFile:
             if repeated := header.repeated_name():
                 raise UserError(f"{self.name} has two columns {listed([repeated])}. Rename one.")
             for column in required:
-                if Row(0, 0, dict.fromkeys(header.names, "")).get(column) is None:
+                if not has_column(header.names, column):
                     raise self._no_column(column, header.names)
             return header
         raise self._no_column(text_column, next((row for row in passed if len(row) > 1), passed[0]))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from telescope.files.input_file import InputFile
+from telescope.files.languages import LanguageColumn
 from telescope.post import Post
 from telescope.settings import Settings
 
@@ -36,6 +37,7 @@ def posts_of(file: InputFile, columns: PostColumns) -> Iterator[Post]:
     required = [*columns.keep, *filter(None, [columns.language])]
     if columns.id != PostColumns.id:
         required.append(columns.id)
+    language = LanguageColumn(columns.language, file.name) if columns.language else None
     for row in file.rows(columns.text, required):
         text = row.get(columns.text)
         if not isinstance(text, str):
@@ -44,6 +46,6 @@ def posts_of(file: InputFile, columns: PostColumns) -> Iterator[Post]:
         yield Post(
             text=text,
             id=row.get_string(columns.id) or str(row.number),
-            language=row.get_string(columns.language) if columns.language else None,
+            language=language.code_in(row) if language else None,
             fields={name: row.get(name) for name in columns.keep},
         )

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,6 +11,8 @@ from typing import Any, NamedTuple
 import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
+
+from telescope.post import search
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -43,30 +46,40 @@ class Row:
     values: Mapping[str, Any]
 
     def get(self, column: str) -> Any:
-        """The value of the column of that name, in any letter case, or else at that JMESPath."""
-        if column in self.values:
-            return self.values[column]
-        wanted = column_key(column)
-        for name, value in self.values.items():
-            if column_key(name) == wanted:
-                return value
-        try:
-            return path.search(self.values) if (path := _compiled(column)) else None
-        except (JMESPathError, TypeError):  # a function or comparison met a value of another type
-            return None
+        return value_in(self.values, column)
 
     def get_string(self, column: str) -> str | None:
-        """An id, label or the like, as typed. None if it is absent or empty."""
-        value = self.get(column)
-        if value is None:
-            return None
-        return (value.strip() or None) if isinstance(value, str) else json.dumps(value)
+        return string_in(self.values, column)
+
+
+def value_in(values: Mapping[str, Any], column: str) -> Any:
+    """The value of the column of that name, in any letter case, or else at that JMESPath."""
+    if column in values:
+        return values[column]
+    wanted = column_key(column)
+    for name, value in values.items():
+        if column_key(name) == wanted:
+            return value
+    return search(path, values) if (path := _compiled(column)) else None
+
+
+def string_in(values: Mapping[str, Any], column: str) -> str | None:
+    """An id, label or the like, as typed. None if it is absent or empty."""
+    value = value_in(values, column)
+    if value is None:
+        return None
+    return (value.strip() or None) if isinstance(value, str) else json.dumps(value)
+
+
+def folded(text: str) -> str:
+    """Equal for texts that differ only in letter case, spacing, or how their letters are coded."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 @lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
-    """Equal for names that differ only in letter case, or in what separates their words."""
-    return " ".join(name.replace("\ufeff", "").replace("_", " ").replace("-", " ").split()).lower()
+    """Also equal for names that differ in what separates their words."""
+    return folded(name.replace("\ufeff", "").replace("_", " ").replace("-", " "))
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

@@ -44,6 +44,12 @@ def test_each_part_gets_its_share_of_every_language_and_label(invoke, tmp_path):
     assert test != read_rows(tmp_path / "other/test.jsonl")
 
 
+def test_copies_that_differ_in_case_spacing_or_coding_stay_together():
+    copies = [Example(text) for text in ("Qué día", "QUÉ  DÍA", "Que\u0301\xa0di\u0301a")]
+
+    assert sorted(map(len, split_examples(copies, SHARES).values())) == [0, 0, 3]
+
+
 def test_an_input_is_not_overwritten(invoke, tmp_path):
     data = write_rows(tmp_path / "train.jsonl", text_rows(20))
 

@@ -64,6 +64,21 @@ def test_a_column_may_be_a_path_into_json(read):
     assert read("a.jsonl", '{"data": {"post": {"text": "hi"}}}', columns) == [("1", "hi")]
 
 
+def test_a_header_matches_however_its_accents_are_coded(read):
+    assert read("a.csv", "OPINIO\u0301N\nhi\n", PostColumns(text="opinión")) == [("1", "hi")]
+
+
+def test_a_language_may_be_a_name_and_an_unknown_one_draws_one_warning(tmp_path, capsys):
+    typed = ["ES", "pt-BR", "Ingle\u0301s", "ｅｕ", "", "es.", "es."]
+    (tmp_path / "a.csv").write_text("text,lang\n" + "".join(f"a,{t}\n" for t in typed), "utf-8")
+
+    posts = read_posts(tmp_path / "a.csv", PostColumns(language="lang"))
+
+    assert [post.language for post in posts] == ["es", "pt", "en", "eu", None, None, None]
+    [warning] = capsys.readouterr().err.splitlines()
+    assert "row 6 (line 7): 'es.' is not a language code" in warning
+
+
 def test_quotes_in_unquoted_tsv_are_text(read):
     assert read("a.tsv", 'id\ttext\n1\t"Go, he said\n2\t"No" I said\n') == [
         ("1", '"Go, he said'),
@@ -96,6 +111,7 @@ def test_another_encoding_is_read_when_named(read, encoding):
         ("other.csv", "id,body\n1,a\n", "no column 'text'; it has 'id', 'body'"),
         ("twice.csv", "text,Text\na,b\n", "two columns"),
         ("array.json", '[{"text": "a"}]', "not JSON Lines"),
+        ("book.XLSX", b"PK", "export it as CSV"),
         ("cut.csv.gz", gzip.compress(CLEAN.encode())[:-12], "damaged gzip"),
     ],
     ids=lambda value: value if isinstance(value, str) and "." in value else "",
