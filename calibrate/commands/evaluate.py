@@ -41,6 +41,9 @@ def evaluate(
         list[str] | None,
         typer.Option(help="A built-in name or a folder. Repeatable.", show_default="default"),
     ] = None,
+    max_fpr: Annotated[
+        float | None, typer.Option(help="Move the thresholds to this false positive rate.")
+    ] = None,
     by: Annotated[
         list[str] | None,
         typer.Option(help="A column to group by. Repeatable.", show_default="domain, generator"),
@@ -74,14 +77,14 @@ def evaluate(
     files = [options.open(path) for path in data]
     topics = None
     if verdict_files := [file for file in files if holds_verdicts(file)]:
-        if profile or clusters or limit or len(verdict_files) < len(files):
+        if profile or max_fpr is not None or clusters or limit or len(verdict_files) < len(files):
             raise UserError(
                 f"{verdict_files[0].name} holds verdicts and no texts. Give it without --profile,"
-                " --clusters, --limit and files of texts."
+                " --max-fpr, --clusters, --limit and files of texts."
             )
         runs = verdict_runs(files, options, by or (), all_human)
     else:
-        settings = Settings.load()
+        settings = Settings.load(max_fpr=max_fpr)
         examples = examples_in(files, options, need_labels=not all_human)
         examples = sample(examples, DEFAULT_LIMIT if limit is None else limit, seed)
         if clusters:

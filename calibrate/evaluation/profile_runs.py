@@ -10,7 +10,7 @@ from calibrate.data import Example, warn_if_trained_on
 from calibrate.evaluation.columns import grouping_columns
 from calibrate.evaluation.run import Run
 from calibrate.scores import Numbers, Scores, ranked
-from telescope.errors import UserError
+from telescope.detector import usable_thresholds
 from telescope.judging import judge
 from telescope.measurement import Measurement
 from telescope.profile import Profile
@@ -23,7 +23,7 @@ def profile_runs(
 ) -> list[Run]:
     """Lengths are in the first profile's tokens, so that a band holds the same texts for all."""
     columns = grouping_columns([example.to_record() for example in examples], by, "Check --by.")
-    profiles = {name: _loaded(name) for name in names}
+    profiles = {name: _loaded(name, settings.max_fpr) for name in names}
     names_differ = len({profile.name for profile in profiles.values()}) == len(profiles)
     runs = [
         _run(profile.name if names_differ else name, profile, examples, settings)
@@ -33,14 +33,11 @@ def profile_runs(
     return [replace(r, scores=replace(r.scores, tokens=tokens), columns=columns) for r in runs]
 
 
-def _loaded(name: str) -> Profile:
+def _loaded(name: str, max_fpr: float | None) -> Profile:
+    """With the thresholds that the service would use."""
     profile = Profile.load(name)
-    if profile.thresholds and profile.thresholds.fingerprint != profile.fingerprint:
-        raise UserError(
-            f"The thresholds of {profile.name} were calibrated for other models, cleaning or token"
-            f" limits. Run: telescope calibrate DATA --profile {shlex.quote(name)} --out DIR"
-        )
-    return profile
+    mend = f"telescope calibrate DATA --profile {shlex.quote(name)} --out DIR"
+    return replace(profile, thresholds=usable_thresholds(profile, max_fpr, mend))
 
 
 def _run(name: str, profile: Profile, examples: Sequence[Example], settings: Settings) -> Run:

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -12,7 +13,7 @@ from calibrate.evaluation.results import evaluate_run
 from calibrate.evaluation.run import Run
 from telescope.measurement import Measurement
 from tests.calibrate.synthetic import scores_of, text_rows, verdict_row, write_rows
-from tests.tiny_models import write_spec
+from tests.tiny_models import sample_texts, write_spec
 
 HUMAN = [verdict_row(f"h{n}", score, "human") for n, score in enumerate([0.2, 0.6, 0.7, 0.9])]
 MACHINE = [
@@ -82,6 +83,25 @@ def test_a_verdict_delivered_twice_counts_once(evaluate):
     assert result["overall"]["texts"] == 4
 
 
+def test_a_log_line_above_the_verdicts_is_named_and_costs_none(invoke, tmp_path):
+    file = write_rows(tmp_path / "verdicts.out", HUMAN + MACHINE)
+    file.write_text("Reading 8 records.\n" + file.read_text())
+
+    finished = invoke("evaluate", file, "--json")
+
+    assert results_of(finished)[0]["overall"]["texts"] == 8
+    assert "row 1 (line 1) was left out" in finished.stderr
+
+
+def test_spellings_of_one_value_are_one_group(evaluate):
+    domains = ["Opinión", "Opinión", "OPINIÓN", "opinio\u0301n "]
+    rows = [verdict_row(n, 0.9, "human", fields={"domain": name}) for n, name in enumerate(domains)]
+
+    [result] = results_of(evaluate(rows, "--json"))
+
+    assert {name: part["texts"] for name, part in result["by"]["domain"].items()} == {"Opinión": 4}
+
+
 def test_piped_verdicts_are_evaluated_without_torch(tmp_path):
     program = (
         "import atexit, sys; from telescope.cli import main;"
@@ -102,7 +122,11 @@ def test_piped_verdicts_are_evaluated_without_torch(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [(["--profile", "default"], "holds verdicts"), (["--by", "colour"], "no column 'colour'")],
+    [
+        (["--profile", "default"], "holds verdicts"),
+        (["--max-fpr", "0.1"], "holds verdicts"),
+        (["--by", "colour"], "no column 'colour'"),
+    ],
 )
 def test_an_option_that_cannot_apply_is_refused(evaluate, options, cause):
     finished = evaluate(HUMAN + MACHINE, *options)
@@ -127,6 +151,30 @@ def test_profiles_stand_side_by_side_and_agree_with_score(evaluate, invoke, tiny
     assert uncalibrated["part_auroc"]["uncalibrated score"]["all"] == served["overall"]["auroc"]
 
 
+def test_max_fpr_moves_the_thresholds_as_it_does_in_score(evaluate, invoke, tiny_profile, tmp_path):
+    rows = [{"text": text, "label": "human"} for text in sample_texts()]
+    profile, strict = ("--profile", tiny_profile), ("--max-fpr", 0.2)
+
+    usual, moved = (
+        results_of(evaluate(rows, *profile, *options, "--json"))[0]["overall"]["fpr"]["value"]
+        for options in ((), strict)
+    )
+
+    scored = invoke("score", tmp_path / "a.jsonl", *profile, *strict).stdout
+    assert 0 < moved < usual
+    assert moved == pytest.approx(scored.count('"machine"') / len(rows), abs=1e-6)
+
+
+def test_thresholds_of_other_models_are_refused(evaluate, tiny_profile, tmp_path):
+    stale = write_spec(tmp_path / "p", [(tiny_profile / "performer", tiny_profile / "observer")])
+    shutil.copy(tiny_profile / "thresholds.json", stale)
+
+    finished = evaluate(text_rows(4), "--profile", stale)
+
+    assert finished.returncode == 2
+    assert "calibrated for other models" in finished.stderr
+
+
 def test_each_part_of_a_head_is_ranked_alone_in_each_band(evaluate, tiny_profile, monkeypatch):
     generator = np.random.default_rng(0)
     is_machine = np.arange(80) % 2 == 1
@@ -141,7 +189,9 @@ def test_each_part_of_a_head_is_ranked_alone_in_each_band(evaluate, tiny_profile
     encoder = generator.random(80) - is_machine * (np.arange(80) >= 40)
     monkeypatch.setattr("calibrate.scoring.CachedScoring.measure", lambda *a: list(measure(*a)))
 
-    [result] = results_of(evaluate(text_rows(80), "--profile", tiny_profile, "--json", "--no-schemes"))
+    [result] = results_of(
+        evaluate(text_rows(80), "--profile", tiny_profile, "--json", "--no-schemes")
+    )
 
     aurocs = {name: values(part) for name, part in result["part_auroc"].items()}
     short = roc_auc_score(is_machine[:40], -encoder[:40])
