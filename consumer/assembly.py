@@ -27,7 +27,7 @@ def assembled(settings: ServiceSettings, load: LoadScorer, requests: Requests) -
     health, metrics = Health(settings.stall_seconds), Metrics(settings)
     metrics.stalled.set_function(health.scorer_stalled_seconds)
     metrics.broker_up.set_function(lambda: health.broker_reached)
-    with ExitStack() as parts, explained(settings.bootstrap_servers):
+    with ExitStack() as parts, explained(settings):
         host, port = settings.http_host, settings.http_port
         port = parts.enter_context(serving(host, port, health, metrics.registry))
         outputs = [settings.output_topic, settings.dead_letter_topic]

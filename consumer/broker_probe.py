@@ -1,6 +1,7 @@
 """Asks the broker for end offsets, to learn the lag and whether the broker is there."""
 
 import threading
+from contextlib import suppress
 
 import structlog
 from kafka import TopicPartition, errors
@@ -11,6 +12,7 @@ from consumer.intake import Intake
 from consumer.metrics import Metrics
 from consumer.polling import OFFSETS_TIMEOUT_MS, consumer_outside_group
 from consumer.settings import ServiceSettings
+from consumer.topics import missing_topic
 
 log = structlog.get_logger()
 
@@ -54,8 +56,7 @@ class BrokerProbe(threading.Thread):
             ends = self._client.end_offsets(list(committed) or self._inputs, OFFSETS_TIMEOUT_MS)
         except errors.KafkaError as error:
             if self._health.broker_reached:
-                advice = str(unreachable(self._settings.bootstrap_servers))
-                log.error("broker_unreachable", error=str(error), advice=advice)
+                self._report(error)
             self._health.probed_broker(reached=False)
             return
         if not self._health.broker_reached:
@@ -67,3 +68,12 @@ class BrokerProbe(threading.Thread):
         for partition in self._reported - committed.keys():
             self._metrics.lag.remove(*partition)
         self._reported = set(committed)
+
+    def _report(self, error: errors.KafkaError) -> None:
+        """A deleted topic times out just as a broker that is down does."""
+        with suppress(errors.KafkaError):
+            for topic in self._settings.input_topic:
+                if not self._client.partitions_for_topic(topic):
+                    log.error("input_topic_missing", advice=str(missing_topic(topic)))
+                    return
+        log.error("broker_unreachable", error=str(error), advice=str(unreachable(self._settings)))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from kafka import errors
 
+from consumer.settings import ServiceSettings
 from telescope.errors import UserError
 
 _MENDS: dict[type[Exception], str] = {
@@ -47,7 +48,7 @@ class _LastConnectionError(logging.Handler):
         for argument in record.args or ():
             # The last attempt is often cut short by the deadline, which says nothing new.
             if isinstance(argument, Exception) and not _is_timeout(argument):
-                self.error = argument
+                self.error = self.error if lasting(self.error) else argument
 
 
 def _is_timeout(error: Exception) -> bool:
@@ -72,26 +73,33 @@ def lasting(error: Exception | None) -> UserError | None:
     return None
 
 
-def unreachable(servers: list[str]) -> UserError:
+def unreachable(settings: ServiceSettings) -> UserError:
     """The one line for a broker that did not answer in time."""
-    cause = _last_connection.error
+    cause, servers = _last_connection.error, ",".join(settings.bootstrap_servers)
     if refusal := lasting(cause):
         return refusal
+    # The client drops a denial that it reads together with the end of the connection.
+    if "sasl_mechanism" in settings.kafka and "socket disconnected" in str(cause):
+        return UserError(
+            f"Kafka at {servers} hung up, so it probably denied the login."
+            f" {_MENDS[errors.SaslAuthenticationFailedError]}"
+            " If they are right, check TELESCOPE_KAFKA__SECURITY_PROTOCOL."
+        )
     if isinstance(cause, ssl.SSLError) or "SSL" in str(cause):
         mend = "Check TELESCOPE_KAFKA__SSL_CAFILE and TELESCOPE_KAFKA__SSL_CERTFILE."
     else:
         mend = "Check TELESCOPE_BOOTSTRAP_SERVERS and TELESCOPE_KAFKA__SECURITY_PROTOCOL."
-    return UserError(f"Cannot reach Kafka at {','.join(servers)} ({cause or 'no answer'}). {mend}")
+    return UserError(f"Cannot reach Kafka at {servers} ({cause or 'no answer'}). {mend}")
 
 
 @contextmanager
-def explained(servers: list[str]) -> Iterator[None]:
+def explained(settings: ServiceSettings) -> Iterator[None]:
     """For work that is not tried again: any error of the client becomes one line."""
     forget_connection_errors()
     logging.getLogger("kafka.net").addHandler(_last_connection)
     try:
         yield
     except errors.RetriableError:
-        raise unreachable(servers) from None
+        raise unreachable(settings) from None
     except errors.KafkaError as error:
         raise lasting(error) or UserError(f"Kafka failed: {error}. Try again.") from None

@@ -3,8 +3,9 @@
 import uuid
 from collections.abc import Iterator, Sequence
 
+from consumer.commits import to_commit
 from consumer.dead_letter import DeadLetter
-from consumer.intake import Intake, to_commit
+from consumer.intake import Intake
 from consumer.messages import Message, message_for
 from consumer.publisher import Publisher
 from consumer.records import Outcome

@@ -9,15 +9,15 @@ from kafka import (
     ConsumerGroupMetadata,
     ConsumerRebalanceListener,
     KafkaConsumer,
-    OffsetAndMetadata,
     TopicPartition,
     errors,
 )
 from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 
 from consumer.client_options import client_options
+from consumer.commits import start_offsets, to_commit
 from consumer.metrics import Metrics
-from consumer.polling import OFFSETS_TIMEOUT_MS, poll_records, seek_to_oldest
+from consumer.polling import poll_records, seek_to_oldest
 from consumer.records import Record
 from consumer.settings import ServiceSettings
 from consumer.window import Backlog, Lease, Window
@@ -27,10 +27,6 @@ log = structlog.get_logger()
 IDLE_POLL_SECONDS = 0.25
 # The client throws away a join that completes between two polls, so these leave few gaps.
 JOIN_POLL_MS = 500
-
-
-def to_commit(offsets: Mapping[TopicPartition, int]) -> dict[TopicPartition, OffsetAndMetadata]:
-    return {partition: OffsetAndMetadata(offset, "", -1) for partition, offset in offsets.items()}
 
 
 class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -118,32 +114,13 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         if self._membership is None:
             return
         self._backlog.clear()
-        self._taken = self._seek_to_commits()
+        self._taken = start_offsets(self._consumer, self._settings.offset_reset == "latest")
+        for partition, offset in self._taken.items():
+            self._consumer.seek(partition, offset)
         self.committed = dict(self._taken)
         self._lease = Lease(self._membership)
         starts = {f"{topic}:{number}": offset for (topic, number), offset in self._taken.items()}
         log.info("reading", offsets=starts)
-
-    def _seek_to_commits(self) -> dict[TopicPartition, int]:
-        offsets, fresh = {}, []
-        for partition in sorted(self._consumer.assignment()):
-            # The first answer may be to a request that timed out before the rebalance.
-            self._consumer.committed(partition, timeout_ms=OFFSETS_TIMEOUT_MS)
-            offset = self._consumer.committed(partition, timeout_ms=OFFSETS_TIMEOUT_MS)
-            if offset is None:
-                fresh.append(partition)
-            else:
-                self._consumer.seek(partition, offset)
-                offsets[partition] = offset
-        if fresh:
-            earliest = self._settings.offset_reset == "earliest"
-            find = self._consumer.beginning_offsets if earliest else self._consumer.end_offsets
-            starts = find(fresh, timeout_ms=OFFSETS_TIMEOUT_MS)
-            self.commit(starts)  # or `latest` would skip posts again after a crash
-            for partition, offset in starts.items():
-                self._consumer.seek(partition, offset)
-            offsets |= starts
-        return offsets
 
     def _fetch(self, timeout_ms: float) -> dict[TopicPartition, list[Record]]:
         try:
@@ -152,7 +129,8 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             if not self._lease.ended:
                 for partition, missed in seek_to_oldest(self._consumer, error).items():
                     self._metrics.expired_offsets.inc(missed)
-                    log.error("posts_expired", offsets=missed, **partition._asdict())
+                    event = "posts_expired" if missed else "log_truncated"
+                    log.error(event, offsets=missed, **partition._asdict())
         except errors.LogTruncationError as error:
             for partition, end in error.divergent_offsets.items():
                 self._consumer.seek(partition, end.offset if end else 0)

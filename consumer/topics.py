@@ -59,13 +59,17 @@ class Topics:
         }
 
 
+def missing_topic(name: str) -> UserError:
+    return UserError(
+        f"The topic {name} does not exist. Correct its name, or create it:"
+        f" kafka-topics.sh --create --topic {name} --bootstrap-server HOST:PORT"
+    )
+
+
 def _partitions(topic: dict[str, Any]) -> list[TopicPartition]:
     name, error = topic["name"], errors.for_code(topic["error_code"])
     if error is errors.UnknownTopicOrPartitionError:
-        raise UserError(
-            f"The topic {name} does not exist. Correct its name, or create it:"
-            f" kafka-topics.sh --create --topic {name} --bootstrap-server HOST:PORT"
-        )
+        raise missing_topic(name)
     if error is not errors.NoError:
         raise error(name)
     return sorted(TopicPartition(name, each["partition_index"]) for each in topic["partitions"])

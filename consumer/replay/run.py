@@ -85,7 +85,7 @@ class Replay:
     def _open(
         self, parts: ExitStack, outputs: list[str]
     ) -> tuple[TopicRange, dict[str, TopicFacts]]:
-        parts.enter_context(explained(self.settings.bootstrap_servers))
+        parts.enter_context(explained(self.settings))
         inputs = self.settings.input_topic
         with closing(Topics(self.settings)) as topics:
             found = topics.describe(inputs + outputs)

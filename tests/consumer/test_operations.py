@@ -94,7 +94,7 @@ def test_each_mistake_gives_one_line_with_its_mend(kafka, stream, start, tmp_pat
             f"Cannot reach Kafka at {nowhere}": {"bootstrap_servers": nowhere},
             "The topic absent does not exist": {"output_topic": "absent"},
             "The topic psots does not exist": {"input_topic": "psots"},
-            "Kafka denied the login": login(kafka, "PLAIN", "wrong-secret"),
+            "denied the login": login(kafka, "PLAIN", "wrong-secret"),
             "KAFKA__SASL_PLAIN_PASSWORD": login(kafka, "SCRAM-SHA-512", "wrong-secret"),
             "Check TELESCOPE_KAFKA__SSL_CAFILE": tls(kafka, stranger),
             "KAFKA__SECURITY_PROTOCOL": {"bootstrap_servers": kafka.addresses["SSL"]},

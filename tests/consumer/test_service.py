@@ -66,6 +66,19 @@ def test_latest_skips_the_past_but_not_what_arrives_before_a_crash(stream, start
     assert stream.verdict_ids() == numbers(8, start=4)
 
 
+def test_latest_does_not_skip_the_posts_of_a_partition_added_later(stream, start):
+    stream.send_posts(4)
+    first = start(stream, offset_reset="latest")
+    first.wait_for_event("reading")
+    assert first.stop() == 0
+    stream.broker.admin.create_partitions({stream.input: 3})
+    with KafkaProducer(bootstrap_servers=stream.broker.address) as knows_of_it:
+        stream.send_posts(8, start=4, partition=2, producer=knows_of_it)
+    start(stream, offset_reset="latest")
+    stream.wait_until_committed()
+    assert stream.verdict_ids() == numbers(8, start=4)
+
+
 def test_a_rare_language_does_not_wait_behind_a_busy_one(stream, start):
     busy = [post(number, lang="es") for number in range(2000)]
     stream.send([*busy[:500], post("rare", lang="eu"), *busy[500:]], partition=0)

@@ -6,6 +6,7 @@ from base64 import b64decode
 import confluent_kafka
 import pytest
 
+from consumer.commits import to_commit
 from telescope.post import MAX_RECORD_BYTES
 from tests.consumer.kafka_broker import wait_for
 from tests.consumer.stream import COMPACTED, numbers, post
@@ -25,6 +26,21 @@ def test_an_output_topic_deleted_under_the_service_stops_it_uncommitted(stream, 
     assert instance.exit_status() == 2
     assert f"The topic {stream.output} does not exist" in instance.log.splitlines()[-1]
     assert stream.committed() == {0: 1, 1: 1}
+
+
+def test_an_input_topic_deleted_under_the_service_is_named_and_read_once_it_is_back(stream, start):
+    instance = start(stream, kafka__metadata_max_age_ms=500)
+    instance.wait_for_event("reading")
+    stream.broker.admin.delete_topics([stream.input])
+    assert (
+        f"{stream.input} does not exist" in instance.wait_for_event("input_topic_missing")["advice"]
+    )
+    instance.wait_for(lambda: instance.get("/readyz")[0] == 503, "/readyz to fail")
+
+    stream.broker.admin.create_topics({stream.input: {"num_partitions": 2}}, wait_for_metadata=True)
+    stream.send_posts(4)
+    stream.wait_until_committed()
+    assert stream.verdict_ids() == numbers(4)
 
 
 def test_an_output_topic_that_refuses_the_write_stops_it_uncommitted(new_stream, start, delivery):
@@ -140,6 +156,15 @@ def test_retention_that_overtakes_the_group_is_reported_and_the_rest_is_read(str
     assert stream.verdict_ids() == numbers(25, start=15)
     assert instance.wait_for_event("posts_expired")["offsets"] == 15
     assert instance.metric("telescope_expired_offsets_total") == 15
+
+
+def test_a_commit_past_the_end_of_the_log_is_reported_and_skips_nothing(stream, start):
+    stream.send_posts(4, partition=0)
+    stream.broker.admin.alter_group_offsets(stream.group, to_commit({stream.partitions[0]: 99}))
+    instance = start(stream)
+    wait_for(lambda: stream.committed() == {0: 4})
+    assert stream.verdict_ids() == numbers(4)
+    assert (len(instance.events("log_truncated")), instance.events("posts_expired")) == (1, [])
 
 
 def test_a_verdict_is_strict_json_whatever_the_post_keeps(stream, start):
