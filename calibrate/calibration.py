@@ -7,6 +7,7 @@ from typing import Literal
 
 from calibrate.cropping import cropped
 from calibrate.data import Example, sample, text_key, warn_if_trained_on
+from calibrate.fitting.cascade import cascade_margins
 from calibrate.fitting.conformal import conformal_bands, texts_needed
 from calibrate.fitting.roc import FEWEST_IN_LANGUAGE, roc_bands
 from calibrate.scores import Scores
@@ -70,14 +71,14 @@ def calibrated_table(
     if reasons := Counter(filter(None, (measurement.reason for measurement in measurements))):
         counts = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common())
         note(f"Left out, as they have no score: {counts}.")
-    table = ThresholdTable(
+    return ThresholdTable(
         fingerprint=profile.fingerprint,
         objective=goal.objective,
         fpr=goal.fpr,
         probes=scoring.probes(),
         languages=fit_languages(Scores.of(examples, measurements), goal, profile.spec.languages),
+        cascade_margins=cascade_margins(measurements),
     )
-    return table
 
 
 def fit_languages(scores: Scores, goal: Goal, languages: Sequence[str]) -> dict[str, list[Band]]:

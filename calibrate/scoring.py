@@ -8,7 +8,6 @@ from datetime import timedelta
 from rich.progress import Progress
 
 from calibrate.cache import DiskResults
-from telescope.batching import BatchLimits
 from telescope.measurement import Measurement
 from telescope.monitor import BatchReport, Monitor
 from telescope.pipeline import Evidence, Pipeline
@@ -16,7 +15,6 @@ from telescope.post import Post
 from telescope.profile import Profile
 from telescope.settings import Settings
 from telescope.spec import ScorerSpec
-from telescope.stages import StageRunner
 from telescope.terminal import note, progress_bar
 from telescope.thresholds import Probe
 
@@ -48,9 +46,9 @@ class _Clock(Monitor):
 
 class CachedScoring:
     def __init__(self, profile: Profile, settings: Settings) -> None:
-        limits = BatchLimits(settings.batch_size, settings.batch_tokens)
-        self._runner = StageRunner(limits, DiskResults(settings.cache_dir), Monitor())
-        self.pipeline = Pipeline(profile.spec, settings.device, settings.dtype, self._runner)
+        store = DiskResults(settings.cache_dir)
+        self.pipeline = Pipeline.from_settings(profile.spec, store, settings)
+        self._runner = self.pipeline.runner
 
     def measure(self, posts: Sequence[Post]) -> list[Measurement]:
         readings = [self.pipeline.read(post) for post in posts]

@@ -79,9 +79,9 @@ class Metrics:
         self.tokens.inc(batch.tokens)
         self.padding.inc(batch.padding)
         self.stage.labels("scoring").observe(batch.seconds)
-        self.fill.labels("texts").observe(batch.texts / self._settings.batch_size)
+        self.fill.labels("texts").observe(batch.texts / batch.limits.texts)
         padded = batch.tokens + batch.padding
-        self.fill.labels("tokens").observe(padded / self._settings.batch_tokens)
+        self.fill.labels("tokens").observe(padded / batch.limits.tokens)
         self.device_memory.set(batch.device_memory_bytes)
 
     def count_committed(self, outcomes: Sequence[Outcome]) -> None:

@@ -49,7 +49,13 @@ QUOTAS = {
 }
 INFORMAL = ("social", "civic", "forum", "review")
 # From, to, and the rows of each label.
-TRANSLATIONS = (("es", "gl", 200), ("pt", "gl", 170), ("es", "ca", 200), ("pt", "ca", 100), ("pt", "es", 170))
+TRANSLATIONS = (
+    ("es", "gl", 200),
+    ("pt", "gl", 170),
+    ("es", "ca", 200),
+    ("pt", "ca", 100),
+    ("pt", "es", 170),
+)
 
 CALIBRATION_TEXTS = 600
 CALIBRATION_TRANSLATIONS = 100
@@ -75,7 +81,9 @@ def _translations(rows: list[Row], label: str, most: int | None = None) -> list[
 
 def training_rows(corpus: list[Row]) -> list[Row]:
     ours = map(json.loads, MODEL_WRITTEN.read_text("utf-8").splitlines())
-    pool = _known([row | {"label": "machine", "source": "written"} for row in ours] + corpus, "train")
+    pool = _known(
+        [row | {"label": "machine", "source": "written"} for row in ours] + corpus, "train"
+    )
     rows = []
     for source, quotas in QUOTAS.items():
         for label, quota in zip(("human", "machine"), quotas, strict=True):
@@ -108,8 +116,12 @@ def main(corpus: Path, work: Path = Path("build/default")) -> None:
     calibration = write_rows(work / "calibration.jsonl", calibration_rows(rows))
     profile = work / "profile"
     shutil.rmtree(profile, ignore_errors=True)
-    telescope("train", training, "--recipe=fused", "--profile=smollm2-135m", "--limit=0", "--out", profile)
-    telescope("calibrate", calibration, "--fpr=0.01", "--limit=0", "--profile", profile, "--out", profile)
+    telescope(
+        "train", training, "--recipe=fused", "--profile=smollm2-135m", "--limit=0", "--out", profile
+    )
+    telescope(
+        "calibrate", calibration, "--fpr=0.01", "--limit=0", "--profile", profile, "--out", profile
+    )
     shutil.rmtree(BUILT_IN / "default")
     shutil.copytree(profile, BUILT_IN / "default")
 

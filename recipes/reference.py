@@ -39,7 +39,9 @@ def calibration_rows(corpus: list[Row]) -> list[Row]:
 def main(corpus: Path, work: Path = Path("build/reference")) -> None:
     data = write_rows(work / "calibration.jsonl", calibration_rows(read_corpus(corpus)))
     folder = BUILT_IN / "smollm2-135m"
-    telescope("calibrate", data, "--objective=fpr", "--limit=0", "--profile", folder, "--out", folder)
+    telescope(
+        "calibrate", data, "--objective=fpr", "--limit=0", "--profile", folder, "--out", folder
+    )
 
 
 if __name__ == "__main__":

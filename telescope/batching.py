@@ -3,26 +3,39 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-DEFAULT_BATCH_SIZE = 32
-DEFAULT_BATCH_TOKENS = 1024
+_CPU_BATCH_TOKENS = 1024  # by `telescope bench`; a GPU learns its own
+_SHORTEST_POST_TOKENS = 16
+_MAX_PADDING_SHARE = 1 / 8
 
 
 @dataclass(frozen=True)
 class BatchLimits:
     """The most texts in a batch, and the most tokens, padding included."""
 
-    texts: int = DEFAULT_BATCH_SIZE
-    tokens: int = DEFAULT_BATCH_TOKENS
+    texts: int
+    tokens: int
+
+    @classmethod
+    def of(cls, texts: int | None = None, tokens: int | None = None) -> "BatchLimits":
+        """By default a batch holds as many texts as its tokens allow."""
+        tokens = tokens or _CPU_BATCH_TOKENS
+        return cls(texts or max(1, tokens // _SHORTEST_POST_TOKENS), tokens)
 
 
-def plan_batches(lengths: Sequence[int], limits: BatchLimits) -> list[list[int]]:
+def plan_batches(lengths: Sequence[int], limits: BatchLimits, pads: bool = True) -> list[list[int]]:
     """Indices into `lengths`, longest first. A text over the token limit goes alone."""
     batches: list[list[int]] = []
-    room = 0
+    tokens = padding = longest = 0
     for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
-        if room <= 0:
+        tokens += lengths[index]
+        padding += longest - lengths[index] if pads else 0
+        if (
+            not batches
+            or len(batches[-1]) >= limits.texts
+            or tokens + padding > limits.tokens
+            or padding > _MAX_PADDING_SHARE * limits.tokens
+        ):
             batches.append([])
-            room = min(limits.texts, limits.tokens // max(1, lengths[index]))
+            tokens, padding, longest = lengths[index], 0, lengths[index]
         batches[-1].append(index)
-        room -= 1
     return batches

@@ -3,6 +3,7 @@
 A subcommand's module is imported for `--help`, so it imports heavy libraries inside its function.
 """
 
+import io
 import os
 import sys
 from importlib.metadata import entry_points
@@ -16,7 +17,7 @@ from telescope.terminal import note
 _EXTRA_OF_MODULE = {
     "confluent_kafka": "demo",
     "umap": "clusters",
-    **dict.fromkeys(["jinja2", "matplotlib", "optuna", "pandas", "sklearn"], "calibrate"),
+    **dict.fromkeys(["jinja2", "matplotlib", "optuna", "scipy", "sklearn", "urllib3"], "calibrate"),
 }
 
 
@@ -39,6 +40,8 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal's encoding may lack a post's letters
     keep_freed_memory()
     try:
         build_app()()

@@ -5,11 +5,10 @@ import math
 import os
 import shlex
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from telescope.batching import DEFAULT_BATCH_SIZE, DEFAULT_BATCH_TOKENS, BatchLimits
 from telescope.errors import UserError
 from telescope.fingerprint import digest
 from telescope.gathering import Gatherer
@@ -64,8 +63,9 @@ class Detector:
         cascade: bool = False,
         device: str = "auto",
         dtype: str = "auto",
-        batch_size: int = DEFAULT_BATCH_SIZE,
-        batch_tokens: int = DEFAULT_BATCH_TOKENS,
+        batch_size: int | None = None,
+        batch_tokens: int | None = None,
+        gpu_options: Sequence[str] = (),
         monitor: Monitor | None = None,
     ) -> "Detector":
         """Load a built-in profile or a folder. Reads no settings, and raises UserError.
@@ -73,9 +73,11 @@ class Detector:
         `max_fpr` moves the thresholds to that false positive rate, without recalibrating.
         `cascade` lets the profile's cheap parts clear plainly human posts.
         """
+        if any(limit is not None and limit < 1 for limit in (batch_size, batch_tokens)):
+            raise UserError("batch_size and batch_tokens are at least 1, or None for the default.")
         loaded = Profile.load(profile)
         mend = f"telescope calibrate DATA --profile {shlex.quote(os.fspath(profile))} --out DIR"
-        thresholds = _usable_thresholds(loaded, max_fpr, mend)
+        thresholds = usable_thresholds(loaded, max_fpr, mend)
         if cascade and not (thresholds and thresholds.cascade_margins):
             raise UserError(
                 f"{loaded.name} has no calibrated stage that is cheaper than its pair. Turn the"
@@ -84,11 +86,17 @@ class Detector:
 
         from telescope.pipeline import Pipeline
 
-        limits = BatchLimits(batch_size, batch_tokens)
-        runner = StageRunner(limits, RecentResults(max_tokens=0), Monitor())
-        pipeline = Pipeline(loaded.spec, device, dtype, runner)
+        pipeline = Pipeline(
+            loaded.spec,
+            RecentResults(max_tokens=0),
+            device=device,
+            dtype=dtype,
+            batch_size=batch_size,
+            batch_tokens=batch_tokens,
+            gpu_options=gpu_options,
+        )
         _check_probes(pipeline, thresholds, mend)
-        pipeline.runner = StageRunner(limits, RecentResults(), monitor or Monitor())
+        pipeline.runner = StageRunner(pipeline.runner.limits, RecentResults(), monitor or Monitor())
         return cls(loaded, thresholds, pipeline, cascade)
 
     @classmethod
@@ -101,6 +109,7 @@ class Detector:
             dtype=settings.dtype,
             batch_size=settings.batch_size,
             batch_tokens=settings.batch_tokens,
+            gpu_options=settings.gpu_options,
             monitor=monitor,
         )
 
@@ -152,7 +161,8 @@ def _as_posts(texts: Iterable[str | Post]) -> list[Post]:
     return posts
 
 
-def _usable_thresholds(profile: Profile, max_fpr: float | None, mend: str) -> ThresholdTable | None:
+def usable_thresholds(profile: Profile, max_fpr: float | None, mend: str) -> ThresholdTable | None:
+    """The profile's table, at `max_fpr` if given. `mend` is the command that an error advises."""
     table = profile.thresholds
     if table and table.fingerprint != profile.fingerprint:
         raise UserError(

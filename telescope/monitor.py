@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from telescope.batching import BatchLimits
+
 
 @dataclass(frozen=True)
 class BatchReport:
@@ -12,6 +14,7 @@ class BatchReport:
     padding: int
     seconds: float
     device_memory_bytes: int
+    limits: BatchLimits
 
 
 class Monitor:

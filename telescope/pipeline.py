@@ -3,17 +3,25 @@
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Self
 
+from telescope.batching import BatchLimits
 from telescope.binoculars import TokenStatistics
 from telescope.combining import CascadeCut, cleared, scored
 from telescope.head import Head
 from telescope.measurement import Measurement
 from telescope.models.residents import Residents
+from telescope.monitor import Monitor
 from telescope.post import Post
 from telescope.reading import Reading, read
+from telescope.settings import Settings
 from telescope.spec import ProfileSpec, ScorerSpec
-from telescope.stages import StageRunner
+from telescope.stages import ResultStore, StageRunner
+from telescope.warm_up import learn_token_budget
+
+_POSTS_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -27,20 +35,48 @@ class Evidence:
 class Pipeline:
     """Keeps a profile's models resident. Not safe to call from two threads at once."""
 
-    def __init__(self, spec: ProfileSpec, device: str, dtype: str, runner: StageRunner) -> None:
+    def __init__(
+        self,
+        spec: ProfileSpec,
+        store: ResultStore,
+        *,
+        device: str,
+        dtype: str,
+        batch_size: int | None,
+        batch_tokens: int | None,
+        gpu_options: Sequence[str],
+    ) -> None:
         self.spec = spec
-        self.runner = runner
         self._heads = {s.head: Head.load(s.head, s.languages) for s in spec.scorers if s.head}
-        self.residents = Residents(spec, device, dtype)
+        self.residents = Residents(spec, device, dtype, gpu_options)
+        if batch_tokens is None and self.residents.on_gpu:
+            stages = [stage for scorer in spec.scorers for stage in self.residents.stages(scorer)]
+            batch_tokens = learn_token_budget(stages, spec.max_tokens)
+        self.runner = StageRunner(BatchLimits.of(batch_size, batch_tokens), store, Monitor())
+
+    @classmethod
+    def from_settings(cls, spec: ProfileSpec, store: ResultStore, settings: Settings) -> Self:
+        names = {"device", "dtype", "batch_size", "batch_tokens", "gpu_options"}
+        return cls(spec, store, **settings.model_dump(include=names))
 
     def read(self, post: Post) -> Reading:
         return read(post, self.spec, self.residents.tokenizer)
 
     def measure(self, posts: Sequence[Post], cut: CascadeCut | None = None) -> list[Measurement]:
-        started = time.perf_counter()
-        readings = [self.read(post) for post in posts]
-        self.runner.monitor.tokenised(len(posts), time.perf_counter() - started)
-        return self.measure_readings(readings, cut)
+        """Later posts are cleaned, identified and tokenised while the models run."""
+
+        def read_from(start: int) -> tuple[list[Reading], float]:
+            started = time.perf_counter()
+            readings = [self.read(post) for post in posts[start : start + _POSTS_AT_ONCE]]
+            return readings, time.perf_counter() - started
+
+        measurements = []
+        starts = range(0, len(posts), _POSTS_AT_ONCE)
+        with ThreadPoolExecutor(max_workers=1) as reader:
+            for readings, seconds in (reader.map if len(starts) > 1 else map)(read_from, starts):
+                self.runner.monitor.tokenised(len(readings), seconds)
+                measurements += self.measure_readings(readings, cut)
+        return measurements
 
     def measure_readings(
         self, readings: Sequence[Reading], cut: CascadeCut | None = None
@@ -87,7 +123,9 @@ class Pipeline:
         ]
 
     def evidence(self, scorer: ScorerSpec, texts: Sequence[str]) -> list[Evidence | None]:
-        found = zip(self.statistics(scorer, texts), self._encoder_logits(scorer, texts), strict=True)
+        found = zip(
+            self.statistics(scorer, texts), self._encoder_logits(scorer, texts), strict=True
+        )
         return [Evidence(statistics, logit) if statistics else None for statistics, logit in found]
 
     def _encoder_logits(self, scorer: ScorerSpec, texts: Sequence[str]) -> list[float]:

@@ -11,7 +11,7 @@ from dotenv import dotenv_values
 from pydantic import BeforeValidator, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from telescope.batching import DEFAULT_BATCH_SIZE, DEFAULT_BATCH_TOKENS
+from telescope.batching import BatchLimits
 from telescope.errors import UserError
 
 PREFIX = "TELESCOPE_"
@@ -46,13 +46,19 @@ class Settings(BaseSettings):
     cascade: bool = False
     device: str = "auto"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    batch_size: PositiveInt = DEFAULT_BATCH_SIZE
-    batch_tokens: PositiveInt = DEFAULT_BATCH_TOKENS
+    batch_size: PositiveInt | None = None
+    batch_tokens: PositiveInt | None = None
+    gpu_options: CommaList = []
     text_field: str = "text"
     id_field: str = "id"
     language_field: str | None = None
     keep_fields: CommaList = []
     cache_dir: Path = Path("~/.cache/telescope")
+
+    @property
+    def batch_limits(self) -> BatchLimits:
+        """For work that has no warm-up to learn them from."""
+        return BatchLimits.of(self.batch_size, self.batch_tokens)
 
     @classmethod
     def load(cls, **overrides: Any) -> Self:

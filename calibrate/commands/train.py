@@ -89,7 +89,8 @@ def train(
     digests = frozenset(text_digest(example.text) for example in examples)
     Profile(out.name, spec, training_digests=digests).save(out)
     folder = shlex.quote(str(out))
-    note(f"Wrote {out}. Next, on other texts: telescope calibrate DATA --profile {folder} --out {folder}")
+    command = f"telescope calibrate DATA --profile {folder} --out {folder}"
+    note(f"Wrote {out}. Next, on other texts: {command}")
 
 
 def _model(name: str) -> ModelSpec:

@@ -11,7 +11,6 @@ from transformers import AutoModel
 
 from calibrate.cache import DiskResults
 from calibrate.scores import Numbers
-from telescope.batching import BatchLimits
 from telescope.binoculars import Floats
 from telescope.errors import UserError
 from telescope.fingerprint import model_digest
@@ -29,6 +28,8 @@ _TEXTS_AT_ONCE = 256
 
 class _MeanState:
     """The stage whose result is the mean of a text's last hidden states."""
+
+    pads = True
 
     def __init__(self, spec: ModelSpec, runtime: Runtime) -> None:
         self.key = f"embedding:{model_digest(spec)}"
@@ -50,9 +51,6 @@ class _MeanState:
                 for state, ids in zip(states, batch, strict=True)
             ]
 
-    def padding(self, batch: Sequence[TokenIds]) -> int:
-        return len(batch) * max(map(len, batch)) - sum(map(len, batch))
-
     def device_memory_bytes(self) -> int:
         return self._runtime.memory_bytes()
 
@@ -61,8 +59,7 @@ def embed(texts: Sequence[str], model: str, settings: Settings) -> Numbers:
     """`model` is a hub id or a folder."""
     spec = ModelSpec(model=str(Path(model).resolve()) if Path(model).is_dir() else model)
     stage = _MeanState(spec, Runtime.choose(settings.device, settings.dtype))
-    limits = BatchLimits(settings.batch_size, settings.batch_tokens)
-    runner = StageRunner(limits, DiskResults(settings.cache_dir), Monitor())
+    runner = StageRunner(settings.batch_limits, DiskResults(settings.cache_dir), Monitor())
     with progress_bar() as progress:
         starts = progress.track(range(0, len(texts), _TEXTS_AT_ONCE), description="Embedding")
         chunks = (runner.run(stage, texts[start : start + _TEXTS_AT_ONCE]) for start in starts)

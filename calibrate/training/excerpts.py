@@ -15,7 +15,9 @@ _LENGTH_BINS = (100, 140, 200, 300)
 _MAX_WEIGHT = 2.5
 
 _SENTENCE_GAP = regex.compile(r"(?<=[.!?])\s+")
-_DECORATION = regex.compile(r"\s*(?:#\w+|[\p{Extended_Pictographic}\p{Emoji_Modifier}\ufe0f\u200d])")
+_DECORATION = regex.compile(
+    r"\s*(?:#\w+|[\p{Extended_Pictographic}\p{Emoji_Modifier}\ufe0f\u200d])"
+)
 _EMOJI = "😂😭🙏👏💪🔥😍👇😊🤔😅🎉👍🙄✨😡👉💜"
 
 

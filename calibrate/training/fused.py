@@ -59,7 +59,10 @@ def train_fused(
     languages = by_language(examples, ["human", "machine"])
     rows = [row for own in languages.values() for row in own]
     training, held = hold_out(rows, _HELD_OUT_SHARE, recipe.held_out or 1200, seed)
-    if any(len({group_of(row) for row in held if row.label == label}) < FOLDS for label in ("human", "machine")):
+    if any(
+        len({group_of(row) for row in held if row.label == label}) < FOLDS
+        for label in ("human", "machine")
+    ):
         raise UserError(
             "The rows fall in too few groups to keep some from training, for the head. Give more"
             " data, or a finer --group-column."
@@ -114,7 +117,9 @@ def _contrast_pair(
         excerpts = _excerpts(own, tuning.steps * texts_per_step, workshop.seed, varied=True)
         return tune_causal(role, base, [excerpt.text for excerpt in excerpts], tuning, workshop)
 
-    return PairSpec(observer=tuned("the observer", "human"), performer=tuned("the performer", "machine"))
+    return PairSpec(
+        observer=tuned("the observer", "human"), performer=tuned("the performer", "machine")
+    )
 
 
 def _excerpts(rows: Sequence[Example], count: int, seed: int, *, varied: bool) -> list[Excerpt]:

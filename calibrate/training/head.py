@@ -84,7 +84,9 @@ def _fit_statistics(
         for seen, held in folds:
             if len(held) and len(set(humans[seen])) == 2:
                 logits[held] = fitted(penalty, seen).decision_function(design[held])
-    best = min(unseen, key=lambda each: log_loss(humans, expit(unseen[each]), sample_weight=weights))
+    best = min(
+        unseen, key=lambda each: log_loss(humans, expit(unseen[each]), sample_weight=weights)
+    )
 
     model = fitted(best, np.arange(len(design)))
     shared, deviations = np.split(model.coef_[0], [len(spread)])
@@ -106,5 +108,7 @@ def _fuse(logits: Array, humans: NDArray[np.bool_], weights: Array) -> tuple[Arr
         return float(np.average(np.logaddexp(0, -margins), weights=weights) + penalty)
 
     parts = logits.shape[1]
-    found = minimize(loss, [_PRIOR_WEIGHT] * parts + [0], bounds=[(0, None)] * parts + [(None, None)])
+    found = minimize(
+        loss, [_PRIOR_WEIGHT] * parts + [0], bounds=[(0, None)] * parts + [(None, None)]
+    )
     return found.x[:-1], float(found.x[-1])

@@ -65,7 +65,10 @@ def train_paper(
         tuning = recipe.tuning(language, template.max_tokens)
         base = bases[language]
         tuned = tune_causal(f"the adapter for {language}", base, texts, tuning, workshop)
-        orders = [PairSpec(observer=base, performer=tuned), PairSpec(observer=tuned, performer=base)]
+        orders = [
+            PairSpec(observer=base, performer=tuned),
+            PairSpec(observer=tuned, performer=base),
+        ]
         candidates = [ScorerSpec(languages=[language], pairs=[pair]) for pair in orders]
         if len({row.label for row in held}) < 2:
             note(f"{language}: no human rows to compare the roles on; the tuned model performs.")

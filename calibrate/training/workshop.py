@@ -50,7 +50,7 @@ class Workshop:
             raise UserError(
                 f"Cannot write to {folder}: {error.strerror}. Set TELESCOPE_CACHE_DIR."
             ) from None
-        return cls(folder, runtime, BatchLimits(settings.batch_size, settings.batch_tokens), seed)
+        return cls(folder, runtime, settings.batch_limits, seed)
 
     def once(self, job: Any, make: Callable[[Path], None]) -> Path:
         """The folder that `make` fills. The same job finds its checkpoint, or its result."""
@@ -72,7 +72,9 @@ class Workshop:
             if isinstance(module, nn.Linear | Conv1D) and (number := _LAYER_NUMBER.search(name))
         }
         depth = max(layer_of.values()) + 1
-        targets = [name for name, at in layer_of.items() if depth - at <= (shape.top_layers or depth)]
+        targets = [
+            name for name, at in layer_of.items() if depth - at <= (shape.top_layers or depth)
+        ]
         config = LoraConfig(
             r=shape.rank,
             lora_alpha=shape.alpha,

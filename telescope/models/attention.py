@@ -27,3 +27,15 @@ def text_by_text(query: Tensor, key: Tensor, value: Tensor, batch: TokenBatch) -
 def as_rectangle(query: Tensor, key: Tensor, value: Tensor, batch: TokenBatch) -> Tensor:
     """One call for the batch. Padding is on the right, where causal attention needs no mask."""
     return batch.pack(_causal(*map(batch.unpack, (query, key, value))))
+
+
+def variable_length(query: Tensor, key: Tensor, value: Tensor, batch: TokenBatch) -> Tensor:
+    """One call and no padding, with Flash Attention. It needs CUDA, 16 bits and a recent torch."""
+    from torch.nn.attention.varlen import varlen_attn
+
+    starts, longest = batch.starts, max(batch.lengths)
+    attended = varlen_attn(
+        query, key, value, starts, starts, longest, longest, window_size=(-1, 0), enable_gqa=True
+    )
+    assert isinstance(attended, Tensor)
+    return attended

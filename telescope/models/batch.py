@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import torch
 from torch import Tensor
@@ -18,6 +19,7 @@ class TokenBatch:
     padded: Tensor  # [texts, longest]
     mask: Tensor  # [texts, longest]
     slots: Tensor  # [tokens]: each token's place in the flattened rectangle
+    starts: Tensor  # [texts + 1]: where each text starts among the packed tokens
 
     @classmethod
     def of(
@@ -27,7 +29,14 @@ class TokenBatch:
         padded = pad_sequence([torch.tensor(ids) for ids in sequences], True, pad_id)
         mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
         slots = mask.flatten().nonzero()[:, 0]
-        return cls(lengths, padded.to(device), mask.to(device), slots.to(device))
+        starts = torch.tensor([0, *accumulate(lengths)], dtype=torch.int32)
+
+        def upload(tensor: Tensor) -> Tensor:
+            if device.type == "cuda":  # from pinned memory, the copy waits for no earlier batch
+                return tensor.pin_memory().to(device, non_blocking=True)
+            return tensor.to(device)
+
+        return cls(lengths, *map(upload, (padded, mask, slots, starts)))
 
     def pack(self, rectangle: Tensor) -> Tensor:
         """[texts, longest, ...] to [tokens, ...]"""
@@ -36,8 +45,5 @@ class TokenBatch:
     def unpack(self, packed: Tensor) -> Tensor:
         """[tokens, ...] to [texts, longest, ...], with zeros for padding"""
         rectangle = packed.new_zeros(self.padded.numel(), *packed.shape[1:])
-        return rectangle.index_copy_(0, self.slots, packed).unflatten(0, self.padded.shape)
-
-
-def padding_of(sequences: Sequence[TokenIds]) -> int:
-    return len(sequences) * max(map(len, sequences)) - sum(map(len, sequences))
+        rectangle.index_copy_(0, self.slots, packed)
+        return rectangle.view(*self.padded.shape, *packed.shape[1:])

@@ -10,15 +10,14 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoModel
 
-from telescope.binoculars import Floats
 from telescope.errors import UserError
-from telescope.models.batch import TokenBatch, padding_of
+from telescope.models.batch import TokenBatch
 from telescope.models.loading import load_model, load_tokenizer, loading
 from telescope.models.lora import Lora
 from telescope.models.projection import Projection
 from telescope.models.runtime import Runtime, out_of_memory_as_memory_error
 from telescope.spec import EncoderSpec, ModelSpec
-from telescope.stages import TokenIds
+from telescope.stages import Results, TokenIds
 
 CLASSIFIER_FILE = "classifier.safetensors"
 
@@ -45,6 +44,8 @@ def mean_states(model: Any, batch: Sequence[TokenIds], device: torch.device) -> 
 class EncoderStage:
     """Gives each text the log-odds that it is human."""
 
+    pads = True
+
     def __init__(self, key: str, spec: EncoderSpec, runtime: Runtime) -> None:
         self.key = key
         self._runtime = runtime
@@ -58,20 +59,17 @@ class EncoderStage:
                     merged = Projection(lora.merged(name, module.weight), module.bias, runtime)
                     model.set_submodule(name, merged)
             self._model = model.to(runtime.device, runtime.dtype)
-            self._classifier = load_file(Path(spec.adapter, CLASSIFIER_FILE))
+            self._classifier = load_file(Path(spec.adapter, CLASSIFIER_FILE), str(runtime.device))
 
     def tokenise(self, text: str) -> TokenIds:
         return tuple(self._tokenizer.encode(text).ids)
 
     @torch.no_grad()
     @out_of_memory_as_memory_error()
-    def run(self, batch: Sequence[TokenIds]) -> list[Floats]:
-        states = mean_states(self._model, batch, self._runtime.device).cpu()
+    def run(self, batch: Sequence[TokenIds]) -> Results:
+        states = mean_states(self._model, batch, self._runtime.device)
         logits = nn.functional.linear(states, self._classifier["weight"], self._classifier["bias"])
-        return [logit[None].numpy().copy() for logit in logits]
-
-    def padding(self, batch: Sequence[TokenIds]) -> int:
-        return padding_of(batch)
+        return self._runtime.download(logits, lambda rows: rows.split(1))
 
     def device_memory_bytes(self) -> int:
         return self._runtime.memory_bytes()

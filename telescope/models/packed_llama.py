@@ -7,11 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import rms_norm, silu
 
-from telescope.models.attention import as_rectangle, text_by_text
+from telescope.models.attention import Attention
 from telescope.models.batch import TokenBatch
 from telescope.models.lora import NO_ADAPTER, Lora
 from telescope.models.projection import Projection, stacked
-from telescope.models.reduction import VOCABULARY_TILE
 from telescope.models.runtime import Runtime
 
 
@@ -48,7 +47,6 @@ class _Layer:
 
         source = model.model.layers[index]
         self._heads = model.config.num_attention_heads, model.config.num_key_value_heads
-        self._attend = text_by_text if runtime.device.type == "cpu" else as_rectangle
         self._attention_norm = _Norm(source.input_layernorm, runtime)
         self._query_key_value = projection("self_attn.q", "self_attn.k", "self_attn.v")
         self._output = projection("self_attn.o")
@@ -56,7 +54,9 @@ class _Layer:
         self._gate, self._up = projection("mlp.gate"), projection("mlp.up")
         self._down = projection("mlp.down")
 
-    def __call__(self, states: Tensor, batch: TokenBatch, cos: Tensor, sin: Tensor) -> Tensor:
+    def __call__(
+        self, states: Tensor, batch: TokenBatch, cos: Tensor, sin: Tensor, attend: Attention
+    ) -> Tensor:
         """`states` is [tokens, width], in float32 whatever the type of the weights."""
         queries, keys = self._heads
         heads = self._query_key_value(self._attention_norm(states))
@@ -65,17 +65,16 @@ class _Layer:
         swapped = turned.roll(turned.shape[-1] // 2, dims=-1)
         turned.mul_(cos).addcmul_(swapped, sin)
         query, key, value = heads.split([queries, keys, keys], dim=1)
-        states = states + self._output(self._attend(query, key, value, batch).flatten(1))
+        states = states + self._output(attend(query, key, value, batch).flatten(1))
 
         normed = self._mlp_norm(states)
         hidden = silu(self._gate(normed), inplace=True).mul_(self._up(normed))
-        return states.add_(self._down(hidden))
+        states += self._down(hidden)
+        return states
 
 
 class PackedLlama:
     """One base model and its adapters. The layers that no adapter changes exist once."""
-
-    pads = False
 
     def __init__(
         self, model: Any, adapters: Mapping[str | None, Lora], max_tokens: int, runtime: Runtime
@@ -92,20 +91,22 @@ class PackedLlama:
         vocabulary = stacked([outputs], runtime)
         self._embedding = vocabulary if inputs is outputs else stacked([inputs], runtime)
         self._norm = _Norm(model.model.norm, runtime)
-        tiles = vocabulary.split(VOCABULARY_TILE)
+        tiles = vocabulary.split(runtime.vocabulary_tile)
         self._vocabulary = [Projection(tile, None, runtime) for tile in tiles]
 
         cos, sin = model.model.rotary_emb(torch.empty(0), torch.arange(max_tokens)[None])
         sin[..., : sin.shape[-1] // 2] *= -1  # so that a roll stands for `rotate_half`
         self._rotation = torch.stack([cos[0], sin[0]])[:, :, None].to(runtime.device)
 
-    def logit_tiles(self, batch: TokenBatch, adapters: list[str | None]) -> list[Iterator[Tensor]]:
+    def logit_tiles(
+        self, batch: TokenBatch, adapters: list[str | None], attend: Attention
+    ) -> list[Iterator[Tensor]]:
         """For each adapter. The trunk runs once for all of them."""
         cos, sin = self._rotation[:, batch.slots % batch.padded.shape[1]]
 
         def through(layers: list[_Layer], states: Tensor) -> Tensor:
             for layer in layers:
-                states = layer(states, batch, cos, sin)
+                states = layer(states, batch, cos, sin, attend)
             return states
 
         def tiles(states: Tensor) -> Iterator[Tensor]:

@@ -11,7 +11,7 @@ _TYPICAL_ROWS = 512
 
 
 def stacked(weights: Sequence[Tensor], runtime: Runtime) -> Tensor:
-    """A copy, since a view would keep the whole checkpoint mapped. It leaves no holes in the heap."""
+    """A copy, since a view would keep the checkpoint mapped. It leaves no holes in the heap."""
     rows = [len(weight) for weight in weights]
     copy = torch.empty(sum(rows), weights[0].shape[1], device=runtime.device, dtype=runtime.dtype)
     for part, weight in zip(copy.split(rows), weights, strict=True):

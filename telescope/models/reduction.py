@@ -1,31 +1,38 @@
 """Reduces two models' logits to token statistics, a tile of the vocabulary at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor
 from torch.linalg import vecdot
 
-VOCABULARY_TILE = 1024
+TileSums = Callable[[Tensor, Tensor], Tensor]
+
+
+def tile_sums(observer: Tensor, performer: Tensor) -> Tensor:
+    """[7, tokens]: each model's top logit, its mass below that, and three expected logits."""
+    observer, performer = observer.float(), performer.float()
+    top_o, top_p = observer.amax(1), performer.amax(1)
+    exp_o, exp_p = (observer - top_o[:, None]).exp_(), (performer - top_p[:, None]).exp_()
+    products = vecdot(exp_o, observer), vecdot(exp_o, performer), vecdot(exp_p, performer)
+    return torch.stack([top_o, top_p, exp_o.sum(1), exp_p.sum(1), *products])
 
 
 def token_statistics(
-    observer_tiles: Iterable[Tensor], performer_tiles: Iterable[Tensor], next_ids: Tensor
+    observer_tiles: Iterable[Tensor],
+    performer_tiles: Iterable[Tensor],
+    next_ids: Tensor,
+    sums_of: TileSums = tile_sums,
 ) -> Tensor:
     """The rows of `TokenStatistics`, [5, tokens], in float32. Tiles are [tokens, any width]."""
     sums, start = [], 0
     picked = torch.zeros(2, len(next_ids), device=next_ids.device)
     for observer, performer in zip(observer_tiles, performer_tiles, strict=True):
-        observer, performer = observer.float(), performer.float()
         place = (next_ids - start).clamp(0, observer.shape[1] - 1)[:, None]
         here = torch.stack([observer.gather(1, place)[:, 0], performer.gather(1, place)[:, 0]])
-        picked = torch.where(next_ids >= start, here, picked)
+        picked = torch.where(next_ids >= start, here.float(), picked)
         start += observer.shape[1]
-
-        top_o, top_p = observer.amax(1), performer.amax(1)
-        exp_o, exp_p = (observer - top_o[:, None]).exp_(), (performer - top_p[:, None]).exp_()
-        products = vecdot(exp_o, observer), vecdot(exp_o, performer), vecdot(exp_p, performer)
-        sums.append(torch.stack([top_o, top_p, exp_o.sum(1), exp_p.sum(1), *products]))
+        sums.append(sums_of(observer, performer))
 
     # Each is [tiles, tokens]. A tile's sums are relative to its own top logit.
     top_o, top_p, mass_o, mass_p, o_by_o, p_by_o, p_by_p = torch.stack(sums, dim=1)

@@ -1,6 +1,8 @@
 """Loads each distinct model of a profile once, however many languages and adapters use it."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import cycle
 
 from tokenizers import Tokenizer
 from transformers import AutoModelForCausalLM
@@ -8,7 +10,9 @@ from transformers import AutoModelForCausalLM
 from telescope.errors import UserError
 from telescope.fingerprint import model_digest, pair_digest
 from telescope.models.any_causal import AnyCausal
+from telescope.models.attention import as_rectangle, text_by_text
 from telescope.models.encoder import EncoderStage
+from telescope.models.gpu_options import check_names, with_options
 from telescope.models.loading import load_config, load_model, load_tokenizer, loading
 from telescope.models.lora import NO_ADAPTER, Lora
 from telescope.models.packed_llama import PackedLlama, can_pack
@@ -22,9 +26,30 @@ def base_of(spec: ModelSpec) -> ModelSpec:
     return ModelSpec(model=spec.model, revision=spec.revision)
 
 
+def place_models(
+    pairs: Iterable[PairSpec], runtimes: Sequence[Runtime]
+) -> dict[ModelSpec, Runtime]:
+    """Pairs take the devices in turn. Those that share a model stay together."""
+    families: list[set[ModelSpec]] = []
+    for pair in pairs:
+        bases = {base_of(pair.observer), base_of(pair.performer)}
+        related = [family for family in families if family & bases]
+        families = [family for family in families if family not in related]
+        families.append(bases.union(*related))
+    return {
+        base: runtime
+        for family, runtime in zip(families, cycle(runtimes), strict=False)
+        for base in family
+    }
+
+
 class Residents:
-    def __init__(self, spec: ProfileSpec, device: str, dtype: str) -> None:
-        runtime = Runtime.choose(device, dtype)
+    def __init__(
+        self, spec: ProfileSpec, device: str, dtype: str, gpu_options: Sequence[str] = ()
+    ) -> None:
+        check_names(gpu_options)
+        runtimes = Runtime.each(device, dtype)
+        self.on_gpu = all(runtime.is_cuda for runtime in runtimes)
         pairs = dict.fromkeys(pair for scorer in spec.scorers for pair in scorer.pairs)
         adapters: dict[ModelSpec, set[str | None]] = defaultdict(set)
         for scorer in spec.scorers:
@@ -34,21 +59,26 @@ class Residents:
         self._tokenizers = {base: load_tokenizer(base) for base in adapters}
         for pair in pairs:
             self._check_vocabularies(pair)
+        places = place_models(pairs, runtimes)
         models = {
-            base: _load_causal(base, used, spec.max_tokens, runtime)
+            base: _load_causal(base, used, spec.max_tokens, places[base])
             for base, used in adapters.items()
         }
-        self._pairs = {
-            pair: PairStage(
+
+        def stage(pair: PairSpec) -> PairStage:
+            runtime = places[base_of(pair.observer)]
+            return PairStage(
                 f"{pair_digest(pair)}:{runtime.dtype}",
                 self.tokenizer(pair.observer),
                 (models[base_of(pair.observer)], models[base_of(pair.performer)]),
                 [pair.observer.adapter, pair.performer.adapter],
                 spec.max_tokens,
                 runtime,
+                text_by_text if runtime.device.type == "cpu" else as_rectangle,
             )
-            for pair in pairs
-        }
+
+        self._pairs = {pair: with_options(stage(pair), gpu_options) for pair in pairs}
+        runtime = runtimes[0]
         self._encoders = {
             encoder: EncoderStage(f"{model_digest(encoder)}:{runtime.dtype}", encoder, runtime)
             for encoder in {scorer.encoder for scorer in spec.scorers if scorer.encoder}

@@ -1,12 +1,15 @@
 """The device and float type that models run on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
+from torch import Tensor
 
+from telescope.binoculars import Floats
 from telescope.errors import UserError
+from telescope.stages import Results
 
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
@@ -18,9 +21,19 @@ class Runtime:
 
     @classmethod
     def choose(cls, device: str, dtype: str) -> "Runtime":
-        """`auto` is a CUDA device in 16 bits where there is one, else the CPU in float32."""
-        if device == "auto":
-            device = "cuda" if torch.cuda.is_available() else "cpu"
+        return cls.each(device, dtype)[0]
+
+    @classmethod
+    def each(cls, devices: str, dtype: str) -> list["Runtime"]:
+        """`auto` is every CUDA device in 16 bits, or else the CPU in float32."""
+        names = devices.split(",")
+        if devices == "auto":
+            count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+            names = [f"cuda:{index}" for index in range(count)] or ["cpu"]
+        return [cls._on(name.strip(), dtype) for name in names]
+
+    @classmethod
+    def _on(cls, device: str, dtype: str) -> "Runtime":
         try:
             place = torch.empty(0, device=device).device
         except (AssertionError, RuntimeError, ImportError):
@@ -35,8 +48,34 @@ class Runtime:
             raise UserError(f"{dtype!r} is not a float type. Use auto, {', '.join(_DTYPES)}.")
         return cls(place, _DTYPES[dtype])
 
+    @property
+    def is_cuda(self) -> bool:
+        return self.device.type == "cuda"
+
+    @property
+    def vocabulary_tile(self) -> int:
+        """A CPU's tile of logits fits its cache. A GPU pays for each launch, so it takes few."""
+        return 16_384 if self.is_cuda else 1024
+
     def memory_bytes(self) -> int:
-        return torch.cuda.memory_reserved(self.device) if self.device.type == "cuda" else 0
+        return torch.cuda.memory_reserved(self.device) if self.is_cuda else 0
+
+    def download(self, tensor: Tensor, split: Callable[[Tensor], tuple[Tensor, ...]]) -> Results:
+        """Each text's part of `tensor`. A GPU copies it to pinned memory, and is not waited for."""
+        on_host = tensor.to("cpu", non_blocking=self.is_cuda)
+
+        def parts() -> list[Floats]:
+            return [part.numpy().copy() for part in split(on_host)]
+
+        if not self.is_cuda:
+            return parts()
+        copied = torch.cuda.current_stream(self.device).record_event()
+
+        def when_copied() -> list[Floats]:
+            copied.synchronize()
+            return parts()
+
+        return when_copied
 
 
 @contextmanager

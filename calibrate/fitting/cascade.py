@@ -1,0 +1,26 @@
+"""How sure the cheap parts must be to clear a post without the pair."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from telescope.head import STATISTICS
+from telescope.measurement import Measurement
+
+_MISSED_SHARE = 0.01
+
+
+def cascade_margins(measurements: Sequence[Measurement]) -> dict[str, float]:
+    """By language: the most that the pair takes off a score, on all but a few texts.
+
+    A post that the cheap parts put that far above its threshold would almost never be flagged.
+    """
+    shares = defaultdict(list)
+    for measurement in measurements:
+        if measurement.language and STATISTICS in measurement.parts:
+            shares[measurement.language].append(measurement.parts[STATISTICS])
+    return {
+        language: round(max(0.0, -float(np.quantile(own, _MISSED_SHARE))), 3)
+        for language, own in shares.items()
+    }
