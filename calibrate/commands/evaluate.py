@@ -87,17 +87,17 @@ def evaluate(
         settings = Settings.load(max_fpr=max_fpr)
         examples = examples_in(files, options, need_labels=not all_human)
         examples = sample(examples, DEFAULT_LIMIT if limit is None else limit, seed)
+        runs = profile_runs(profile or [settings.profile], examples, by or (), settings)
         if clusters:
             texts = [example.text for example in examples]
             topics = _topics(texts, embedding_model, cluster_count, seed, settings)
-        runs = profile_runs(profile or [settings.profile], examples, by or (), settings)
-        runs = [_with_clusters(run, topics) for run in runs] if topics else runs
+            runs = [_with_clusters(run, topics) for run in runs]
 
     results = [evaluate_run(run, seed, schemes=schemes) for run in runs]
     if as_json:
         print(json.dumps({"results": [r.to_json() for r in results]}, indent=1, allow_nan=False))
     else:
-        print_tables(sheet.to_rich() for sheet in sheets_of(results))
+        print_tables(sheet.to_rich() for sheet in sheets_of(results, narrow=True))
     if report:
         from calibrate.evaluation.report import report_html
 
@@ -114,10 +114,11 @@ def _topics(
             f"{count} clusters need {count * _FEWEST_IN_CLUSTER} different texts, and there are"
             f" {len(set(texts))}. Add texts, or drop --clusters."
         )
+    note(f"Finding the topics of {len(texts):,} texts. UMAP takes a while to start.")
+
     from calibrate.evaluation.embedding import embed
     from calibrate.evaluation.topics import topic_map
 
-    note(f"Finding the topics of {len(texts):,} texts.")
     return topic_map(texts, embed(texts, model, settings), count, seed)
 
 

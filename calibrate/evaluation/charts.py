@@ -13,7 +13,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.metrics import roc_curve
 
 from calibrate.evaluation.results import Result, auroc
@@ -26,6 +26,21 @@ if TYPE_CHECKING:
 _STEP_TOKENS = 25
 _FEWEST_IN_STEP = 5  # texts of each label
 _HUMAN, _MACHINE = "#0072b2", "#d55e00"
+_CLUSTER_COLOURS = [
+    f"tab:{name}"  # those that look like a label's come last
+    for name in (
+        "green",
+        "purple",
+        "olive",
+        "pink",
+        "brown",
+        "cyan",
+        "gray",
+        "red",
+        "orange",
+        "blue",
+    )
+]
 
 
 @dataclass(frozen=True)
@@ -126,13 +141,14 @@ def _distributions(run: Run) -> Chart | None:
         return None
     figure, panels = _panels(len(languages), 2.8)
     for axes, (language, own) in zip(panels, languages.items(), strict=True):
-        bins = np.histogram_bin_edges(own.score, 30).tolist()
+        bins = np.histogram_bin_edges(own.score, min(50, 5 + math.isqrt(len(own)))).tolist()
         axes.hist(own.score[~own.is_machine], bins, color=_HUMAN, alpha=0.6, label="human")
         axes.hist(own.score[own.is_machine], bins, color=_MACHINE, alpha=0.6, label="generated")
         thresholds = np.unique(run.threshold[run.scores.language == language])
         for threshold in thresholds[np.isfinite(thresholds)]:
             axes.axvline(threshold, color="black", linestyle="--", linewidth=0.8)
         axes.set(title=_label(language), xlabel="Score", ylabel="Texts")
+        axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     caption = "A dashed line is the threshold of one length band: texts to its left are flagged."
     return _chart(f"Scores of {run.name}", caption, figure)
@@ -140,6 +156,7 @@ def _distributions(run: Run) -> Chart | None:
 
 def _topics(topics: "TopicMap", result: Result) -> Chart:
     figure, (by_cluster, by_label) = _panels(2, 5)
+    by_cluster.set_prop_cycle(color=_CLUSTER_COLOURS)
     for name, part in result.by["cluster"].items():
         found = part.figures["auroc"]
         label = _label(name) + (f" (AUROC {found.value:.2f})" if found else "")
@@ -152,8 +169,9 @@ def _topics(topics: "TopicMap", result: Result) -> Chart:
     ):
         points = topics.points[rows]
         by_label.scatter(points[:, 0], points[:, 1], s=8, color=colour, alpha=0.5, label=label)
-    for axes in (by_cluster, by_label):
-        axes.set_axis_off()
+    for axes, title in ((by_cluster, "By cluster"), (by_label, "By label")):
+        axes.set(title=title, xticks=[], yticks=[], facecolor="#f5f6f8")
+        axes.spines[:].set_visible(False)
         axes.legend(loc="upper left", bbox_to_anchor=(0, 0), markerscale=2)
     caption = f"Texts on similar topics lie close together. The AUROCs are of {result.run.name}."
     return _chart("Topic map", caption, figure)

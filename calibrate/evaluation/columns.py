@@ -9,7 +9,8 @@ from telescope.files.rows import column_key, folded, listed, string_in
 
 _USUAL = ("domain", "generator")
 _ALWAYS_SHOWN = ("language", "length")
-_MOST_VALUES = 40
+_MOST_VALUES, _MOST_RARE_VALUES = 40, 10
+_RARE = 10  # texts
 
 
 def grouping_columns(
@@ -22,11 +23,17 @@ def grouping_columns(
             continue
         values = _in_one_spelling([string_in(record, name) for record in records])
         if any(values):
-            common = {value for value, _ in Counter(values).most_common(_MOST_VALUES)}
+            common = _worth_a_row(values)
             columns[name] = [(v or "(none)") if v in common else "(others)" for v in values]
         elif asked:
             raise UserError(f"There is no column {name!r} among {listed(records[0])}. {mend}")
     return columns
+
+
+def _worth_a_row(values: Sequence[str | None]) -> set[str | None]:
+    """A long tail of rare values would bury the rows that say something."""
+    ranking = enumerate(Counter(values).most_common(_MOST_VALUES))
+    return {value for place, (value, n) in ranking if place < _MOST_RARE_VALUES or n >= _RARE}
 
 
 def _in_one_spelling(values: Sequence[str | None]) -> list[str | None]:

@@ -1,5 +1,6 @@
 """Every figure, each with a 95% interval from a bootstrap over groups."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from calibrate.scores import Mask, Numbers, Scores
 RESAMPLES = 1000
 TAIL = 0.025
 PREVALENCE = 0.01
+_FEWEST_TO_RESAMPLE = 5  # groups
 _CELLS_AT_ONCE = 500_000
 
 # Each row of weights says how often every text counts, and gives one value of each figure.
@@ -48,7 +50,8 @@ def ranking_figures(scores: Scores, seed: int) -> Estimates:
             figures[f"recall_at_{percent}pct_fpr"] = np.where(np.isnan(auroc), np.nan, best)
         return figures
 
-    return _bootstrap(statistic, ascending, seed)
+    figures, groups = _bootstrap(statistic, ascending, seed), min(_groups_by_label(scores))
+    return {name: _no_surer_than_data(figure, groups) for name, figure in figures.items()}
 
 
 def decision_figures(scores: Scores, flagged: Mask, seed: int) -> Estimates:
@@ -69,10 +72,10 @@ def decision_figures(scores: Scores, flagged: Mask, seed: int) -> Estimates:
         }
 
     figures = _bootstrap(statistic, scores, seed)
-    group = scores.group
-    bases = {"fpr": group[~is_machine], "recall": group[is_machine], "undecided": group}
-    for name, base in bases.items():
-        figures[name] = _never_certain(figures[name], len(np.unique(base)))
+    human, machine = _groups_by_label(scores)
+    groups = {"macro_f1": min(human, machine), "fpr": human, "recall": machine}
+    for name, count in (groups | {"undecided": len(np.unique(scores.group))}).items():
+        figures[name] = _no_surer_than_data(figures[name], count)
     return figures | {"precision_at_1pct_generated": _precision(figures["recall"], figures["fpr"])}
 
 
@@ -104,13 +107,24 @@ def _bootstrap(statistic: Statistic, scores: Scores, seed: int) -> Estimates:
     return figures
 
 
-def _never_certain(rate: Estimate | None, groups: int) -> Estimate | None:
-    """No resample of none or of all differs, so there the interval is the exact binomial one."""
-    if rate and rate.value == 0:
+def _groups_by_label(scores: Scores) -> tuple[int, int]:
+    """How many groups have a human text, and how many a generated one."""
+    group, is_machine = scores.group, scores.is_machine
+    return len(np.unique(group[~is_machine])), len(np.unique(group[is_machine]))
+
+
+def _no_surer_than_data(figure: Estimate | None, groups: int) -> Estimate | None:
+    """Resamples hardly differ where all texts agree, or where there are only a few.
+
+    For the first the interval is the exact binomial one, and for the second it is everything.
+    """
+    if figure is None:
+        return None
+    if figure.value == 0:
         return Estimate(0.0, 0.0, 1 - TAIL ** (1 / groups))
-    if rate and rate.value == 1:
+    if math.isclose(figure.value, 1):  # an AUROC is a long sum
         return Estimate(1.0, TAIL ** (1 / groups), 1.0)
-    return rate
+    return figure if groups >= _FEWEST_TO_RESAMPLE else Estimate(figure.value, 0.0, 1.0)
 
 
 def _precision(recall: Estimate | None, fpr: Estimate | None) -> Estimate | None:

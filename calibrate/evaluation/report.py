@@ -26,6 +26,6 @@ def report_html(
     return templates.get_template("report.html.jinja").render(
         sources=sources,
         results=results,
-        sheets=sheets_of(results),
+        sheets=sheets_of(results, narrow=False),
         charts=charts_of(results, topics, seed),
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.table import Table
 
 from calibrate.evaluation.metrics import Estimate, Estimates
-from calibrate.evaluation.results import Result
+from calibrate.evaluation.results import Result, Slice
 from calibrate.tables import figure_table
 from telescope.terminal import plain
 
@@ -23,10 +23,15 @@ _NAMES = {
     "precision_at_1pct_generated": ("Precision if 1 post in 100 is generated", ""),
 }
 
+_BELOW_ONE = 0.99  # rounding must not make an interval look like certainty
+
+# Each result, with the cell that tells its rows from the others'. One result needs none.
+Tagged = Sequence[tuple[Result, list[str]]]
+
 
 class Cell(NamedTuple):
     value: str
-    interval: str = ""
+    below: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,79 +49,84 @@ class Sheet:
         table.caption, table.caption_justify = self.caption or None, "left"
         for names, cells in self.rows:
             shown = [
-                plain(cell.value).append(cell.interval and f"\n{cell.interval}", "dim")
-                for cell in cells
+                plain(cell.value).append(cell.below and f"\n{cell.below}", "dim") for cell in cells
             ]
             table.add_row(*map(plain, names), *shown)
         return table
 
 
-def sheets_of(results: Sequence[Result]) -> list[Sheet]:
+def sheets_of(results: Sequence[Result], *, narrow: bool) -> list[Sheet]:
+    """In `narrow` sheets a profile goes by its number, which the first sheet gives."""
+    tags = [[f"#{n}" if narrow else each.run.name] for n, each in enumerate(results, 1)]
+    tagged = list(zip(results, tags if len(results) > 1 else [[]], strict=True))
+    heading = ["" if narrow else "Profile"] if len(results) > 1 else []
     columns = dict.fromkeys(column for result in results for column in result.by)
-    sheets = [_overall(results), *(_by(column, results) for column in columns)]
-    return [sheet for sheet in (*sheets, _parts(results), _schemes(results)) if sheet.rows]
+    sheets = [
+        _overall(results, [" ".join([*(tag if narrow else []), r.run.name]) for r, tag in tagged]),
+        _schemes(tagged, heading),
+        _parts(tagged, heading),
+        *(_by(column, tagged, heading) for column in columns),
+    ]
+    return [sheet for sheet in sheets if sheet.rows]
 
 
-def _overall(results: Sequence[Result]) -> Sheet:
+def _overall(results: Sequence[Result], names: list[str]) -> Sheet:
     rows = [
         (["Human texts"], [Cell(f"{result.overall.human:,}") for result in results]),
         (["Generated texts"], [Cell(f"{result.overall.machine:,}") for result in results]),
     ]
     for figure, (name, _) in _NAMES.items():
         rows.append(([name], [_cell(figure, result.overall.figures[figure]) for result in results]))
-    caption = "With 95% intervals. Undecided counts as not flagged, and ranks as the most human."
-    names = [" ".join([*_profile(results, result), result.run.name]) for result in results]
+    caption = (
+        "Under each figure is its 95% interval. Undecided counts as not flagged, and ranks as the"
+        " most human."
+    )
     return Sheet("Overall", [""], names, rows, caption)
 
 
-def _by(column: str, results: Sequence[Result]) -> Sheet:
-    figures = [figure for figure, (_, heading) in _NAMES.items() if heading]
-    values = dict.fromkeys(value for result in results for value in result.by.get(column, {}))
+def _by(column: str, tagged: Tagged, heading: list[str]) -> Sheet:
+    figures = [figure for figure, (_, short) in _NAMES.items() if short]
+    values = dict.fromkeys(value for result, _ in tagged for value in result.by.get(column, {}))
     found = [
-        (value, result, part)
+        ([value, *tag], part)
         for value in values
-        for result in results
+        for result, tag in tagged
         if (part := result.by.get(column, {}).get(value))
     ]
-    borrows = any(not part.human and part.figures["auroc"] for _, _, part in found)
+    borrows = any(not part.human and part.figures["auroc"] for _, part in found)
     return Sheet(
         f"By {column}",
-        ["Tokens" if column == "length" else column.capitalize(), *_profile(results)],
+        ["Tokens" if column == "length" else column.capitalize(), *heading],
         ["Texts", *(_NAMES[figure][1] for figure in figures)],
-        [
-            (
-                [value, *_profile(results, result)],
-                [Cell(f"{part.human + part.machine:,}"), *_cells(figures, part.figures)],
-            )
-            for value, result, part in found
-        ],
-        "At 1% and 5%: recall at that false positive rate."
+        [(names, [_counts(part), *_cells(figures, part.figures)]) for names, part in found],
+        "Under Texts: human/generated. At 1% and 5%: recall at that false positive rate."
         + (" A row with no human text is ranked against all human texts." if borrows else ""),
     )
 
 
-def _parts(results: Sequence[Result]) -> Sheet:
-    bands = list(dict.fromkeys(band for result in results for band in result.by["length"]))
+def _parts(tagged: Tagged, heading: list[str]) -> Sheet:
+    bands = list(dict.fromkeys(band for result, _ in tagged for band in result.by["length"]))
     rows = []
-    for result in filter(lambda result: result.parts, results):
+    for result, tag in tagged:
+        if not (result.parts and result.overall.figures["auroc"]):
+            continue
         slices = {"all": result.overall} | result.by["length"]
         whole = {band: part.figures["auroc"] for band, part in slices.items()}
         for name, aurocs in ({"whole score": whole} | result.parts).items():
             cells = [_cell("auroc", aurocs.get(band)) for band in ("all", *bands)]
-            rows.append(([name, *_profile(results, result)], cells))
-    names = ["Part", *_profile(results)]
-    return Sheet("AUROC of each part alone, by tokens", names, ["All", *bands], rows)
+            rows.append(([name, *tag], cells))
+    return Sheet("AUROC of each part alone, by tokens", ["Part", *heading], ["All", *bands], rows)
 
 
-def _schemes(results: Sequence[Result]) -> Sheet:
+def _schemes(tagged: Tagged, heading: list[str]) -> Sheet:
     figures = ["macro_f1", "fpr", "recall"]
     return Sheet(
         "Threshold schemes",
-        ["Scheme", *_profile(results)],
+        ["Scheme", *heading],
         [_NAMES[figure][1] for figure in figures],
         [
-            ([scheme, *_profile(results, result)], _cells(figures, estimates))
-            for result in results
+            ([scheme, *tag], _cells(figures, estimates))
+            for result, tag in tagged
             for scheme, estimates in result.schemes.items()
         ],
         "Not the profile's thresholds: each fifth of these texts is judged by thresholds fitted"
@@ -124,11 +134,8 @@ def _schemes(results: Sequence[Result]) -> Sheet:
     )
 
 
-def _profile(results: Sequence[Result], result: Result | None = None) -> list[str]:
-    """The cell that numbers a row's profile, or its heading. One profile needs no such column."""
-    if len(results) == 1:
-        return []
-    return [next((f"#{n}" for n, each in enumerate(results, 1) if each is result), "")]
+def _counts(part: Slice) -> Cell:
+    return Cell(f"{part.human + part.machine:,}", f"{part.human}/{part.machine}")
 
 
 def _cells(figures: Sequence[str], estimates: Estimates) -> list[Cell]:
@@ -138,7 +145,7 @@ def _cells(figures: Sequence[str], estimates: Estimates) -> list[Cell]:
 def _cell(figure: str, estimate: Estimate | None) -> Cell:
     if estimate is None:
         return Cell("-")
-    ends = estimate.low, estimate.high
+    ends = min(estimate.low, _BELOW_ONE), estimate.high
     if figure in ("auroc", "macro_f1"):
         interval = "-".join(f"{end:.2f}".removeprefix("0")[:3] for end in ends)
         return Cell(f"{estimate.value:.3f}", interval)

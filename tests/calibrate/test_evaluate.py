@@ -69,7 +69,8 @@ def test_human_texts_alone_give_their_false_positive_rate(evaluate, tmp_path):
 
     overall = values(results_of(finished)[0]["overall"])
     assert (overall["fpr"], overall["auroc"], overall["recall"]) == (0.25, None, None)
-    assert "25.0%" in (tmp_path / "r.html").read_text("utf-8")
+    page = Page((tmp_path / "r.html").read_text("utf-8"))
+    assert "p@1 flags 25.0% of the human texts. " in " ".join(page.text.split())
 
 
 def test_a_verdict_delivered_twice_counts_once(evaluate):
@@ -100,6 +101,15 @@ def test_spellings_of_one_value_are_one_group(evaluate):
     [result] = results_of(evaluate(rows, "--json"))
 
     assert {name: part["texts"] for name, part in result["by"]["domain"].items()} == {"Opinión": 4}
+
+
+def test_a_long_tail_of_rare_values_shares_one_row(evaluate):
+    domains = [f"common {n}" for n in range(12)] * 10 + [f"rare {n}" for n in range(7)]
+    rows = [verdict_row(n, 0.9, "human", fields={"domain": name}) for n, name in enumerate(domains)]
+
+    by_domain = results_of(evaluate(rows, "--json"))[0]["by"]["domain"]
+
+    assert (len(by_domain), by_domain["(others)"]["texts"]) == (13, 7)
 
 
 def test_piped_verdicts_are_evaluated_without_torch(tmp_path):

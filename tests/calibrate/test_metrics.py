@@ -54,3 +54,11 @@ def test_no_false_positive_among_few_texts_promises_little():
 
     assert figures["fpr"].high == pytest.approx(0.0362, abs=1e-4)
     assert figures["precision_at_1pct_generated"].low < 0.25
+
+
+def test_a_handful_of_texts_promises_nothing():
+    apart = ranking_figures(scores_of([0.1, 0.9], [1, 0]), seed=0)
+    one_generated = ranking_figures(scores_of(np.arange(101), np.arange(101) == 50), seed=0)
+
+    assert all(figure.value == 1 and figure.low < 0.05 for figure in apart.values())
+    assert vars(one_generated["auroc"]) == pytest.approx({"value": 0.5, "low": 0, "high": 1})
