@@ -210,7 +210,7 @@ def _text_rows(lines: Iterator[Line], text_column: str) -> Iterator[Parsed]:
         if problem := _unreadable(line):
             yield Parsed(line.number, None, problem)
         elif line.text.strip():
-            yield Parsed(line.number, {text_column: line.text.removesuffix("\n")})
+            yield Parsed(line.number, {text_column: line.text.rstrip()})
 
 
 def _json_rows(lines: Iterator[Line]) -> Iterator[Parsed]:

@@ -52,7 +52,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, name, capsys):
 
 
 def test_plain_text_is_a_post_a_line(read):
-    assert read("a.txt", 'one, two\n\n"three\n') == [("1", "one, two"), ("2", '"three')]
+    assert read("a.txt", 'one, two  \n\n"three\n') == [("1", "one, two"), ("2", '"three')]
 
 
 def test_format_overrides_the_name(read):
