@@ -1,7 +1,13 @@
 """`telescope consume`."""
 
+import shlex
+
 from consumer.settings import ServiceSettings
 from telescope.commands.options import ProfileOption
+from telescope.detector import Detector
+from telescope.errors import UserError
+from telescope.monitor import Monitor
+from telescope.profile import Profile
 
 
 def consume(profile: ProfileOption = None) -> None:
@@ -10,6 +16,16 @@ def consume(profile: ProfileOption = None) -> None:
     It is configured by the TELESCOPE_* variables, which docs/operations.md lists.
     """
     from consumer.process import serve
-    from telescope import Detector
 
-    serve(ServiceSettings.load(profile=profile), Detector.from_settings)
+    serve(ServiceSettings.load(profile=profile), load_detector)
+
+
+def load_detector(settings: ServiceSettings, monitor: Monitor) -> Detector:
+    """Refuses a profile under which the topic would be drained and nothing published."""
+    if "undecided" not in settings.publish and Profile.load(settings.profile).thresholds is None:
+        raise UserError(
+            f"{settings.profile} has no thresholds, so no post could be flagged. Run: telescope"
+            f" calibrate DATA --profile {shlex.quote(settings.profile)} --out DIR, or set"
+            " TELESCOPE_PUBLISH=all to collect its ratios."
+        )
+    return Detector.from_settings(settings, monitor)

@@ -36,6 +36,14 @@ groups:
         annotations:
           summary: The scorer on {{ $labels.instance }} has not moved for over a minute.
 
+      - alert: TelescopeNotScoring
+        expr: |
+          sum by (reason) (increase(telescope_undecided_total{reason=~"unscorable|uncalibrated"}[15m]))
+          > scalar(sum(increase(telescope_posts_total[15m]))) / 4 + 10
+        labels: { severity: critical }
+        annotations:
+          summary: Over a quarter of posts pass undecided, as {{ $labels.reason }}.
+
       # Of posts that were scored, and only with enough of them for the rate to mean something.
       - record: language:telescope_flag_rate:1h
         expr: |

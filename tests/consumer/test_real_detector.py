@@ -1,14 +1,17 @@
 """The service around the real detector, on Apache Kafka and tiny models."""
 
+import shutil
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
 
 from consumer.assembly import assembled
+from consumer.commands.consume import load_detector
 from consumer.service import Requests
 from consumer.settings import ServiceSettings
-from telescope import Detector
+from telescope import Detector, UserError
 from telescope.models.pair import PairStage
 from tests.consumer.kafka_broker import wait_for
 from tests.consumer.stream import post
@@ -23,7 +26,7 @@ def in_process(stream, monkeypatch, **settings):
         monkeypatch.setenv(name, value)
     requests = Requests()
     with (
-        assembled(ServiceSettings.load(), Detector.from_settings, requests) as service,
+        assembled(ServiceSettings.load(), load_detector, requests) as service,
         ThreadPoolExecutor(1) as thread,
     ):
         running = thread.submit(service.run)
@@ -44,11 +47,21 @@ def assert_scores_match(stream, profile):
     assert [verdict["score"] for verdict in verdicts] == pytest.approx(expected, abs=1e-4)
 
 
-def test_consume_is_ready_once_warm_and_gives_the_detectors_verdicts(stream, start, tiny_profile):
-    send_samples(stream)
-    instance = start(stream, command=["telescope", "consume", "--profile", tiny_profile])
+@pytest.fixture
+def own_profile(tiny_profile, tmp_path):
+    return shutil.copytree(tiny_profile, tmp_path / "profile")
+
+
+def test_consume_gives_the_detectors_verdicts_after_a_refused_reload(
+    stream, start, own_profile, tiny_profile
+):
+    instance = start(stream, command=["telescope", "consume", "--profile", own_profile])
     instance.wait_for(lambda: instance.get("/readyz")[0] == 200, "readiness")
     assert instance.events("profile_loaded")
+    (own_profile / "thresholds.json").write_text("{")
+    instance.process.send_signal(signal.SIGHUP)
+    assert "thresholds.json" in instance.wait_for_event("profile_refused")["error"]
+    send_samples(stream)
     instance.wait_for(
         lambda: instance.metric("telescope_posts_total") == len(sample_texts()), "all"
     )
@@ -61,6 +74,21 @@ def test_consume_is_ready_once_warm_and_gives_the_detectors_verdicts(stream, sta
         assert instance.metric("telescope_stage_seconds_sum", stage=stage) > 0
     assert instance.stop() == 0
     assert all(line.startswith("{") for line in instance.log.splitlines())
+
+
+def test_a_profile_that_could_flag_nothing_drains_nothing(stream, monkeypatch, own_profile):
+    (own_profile / "thresholds.json").unlink()
+    send_samples(stream)
+    with (
+        pytest.raises(UserError, match="has no thresholds"),
+        in_process(stream, monkeypatch, profile=own_profile, publish="flagged"),
+    ):
+        pass
+    assert stream.committed() == {}
+
+    with in_process(stream, monkeypatch, profile=own_profile, publish="all"):
+        stream.wait_until_committed()
+    assert "uncalibrated" in {verdict["reason"] for verdict in stream.verdicts()}
 
 
 def test_out_of_memory_splits_the_batch(stream, monkeypatch, tiny_profile):

@@ -62,6 +62,21 @@ tests:
             exp_annotations:
               summary: The scorer on a has not moved for over a minute.
 
+  - name: many short posts are normal, and many unscorable ones are not
+    interval: 1m
+    input_series:
+      - { series: 'telescope_posts_total{label="undecided"}', values: 0+100x40 }
+      - { series: 'telescope_undecided_total{reason="too_short"}', values: 0+50x40 }
+      - { series: 'telescope_undecided_total{reason="unscorable"}', values: 0+5x20 150+50x20 }
+    alert_rule_test:
+      - { alertname: TelescopeNotScoring, eval_time: 20m }
+      - alertname: TelescopeNotScoring
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: critical, reason: unscorable }
+            exp_annotations:
+              summary: Over a quarter of posts pass undecided, as unscorable.
+
   - name: after ten hours es rises, pt falls, en is steady, and eu rises on too few posts
     interval: 1m
     input_series:

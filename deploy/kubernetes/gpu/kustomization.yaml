@@ -8,8 +8,6 @@ configMapGenerator:
     behavior: merge
     literals:
       - TELESCOPE_DEVICE=cuda # not auto, so that a missing GPU is an error
-      - TELESCOPE_BATCH_SIZE=256
-      - TELESCOPE_BATCH_TOKENS=16384
       - TELESCOPE_WINDOW_SIZE=1024
 patches:
   - patch: |
