@@ -1,7 +1,14 @@
 """`telescope replay`, on Apache Kafka and tiny models."""
 
 import json
+import os
+import pty
+import re
+import subprocess
+import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from kafka import KafkaProducer
@@ -10,6 +17,7 @@ from consumer.replay.bounds import Bound
 from consumer.replay.topic_range import TopicRange
 from consumer.settings import ServiceSettings
 from telescope import Detector
+from tests.consumer.instance import ROOT
 from tests.consumer.stream import COMPACTED, numbers, post
 from tests.tiny_models import sample_texts
 
@@ -53,14 +61,55 @@ def test_the_output_topic_gets_what_the_service_would_publish(stream, replay):
     assert {record.key for record in stream.read(stream.output)} == {b"k"}
 
 
-def test_kept_labels_pipe_into_evaluate(stream, replay, invoke, monkeypatch, tmp_path):
-    monkeypatch.setenv("TELESCOPE_KEEP_FIELDS", "label")
-    labelled = enumerate(zip(sample_texts(), ["human", "machine"] * 10, strict=False))
-    stream.send([post(number, text, label=label) for number, (text, label) in labelled])
-    (tmp_path / "verdicts.jsonl").write_text(replay(stream).stdout)
-    evaluated = invoke("evaluate", tmp_path / "verdicts.jsonl", "--json")
-    assert evaluated.returncode == 0, evaluated.stderr
-    assert json.loads(evaluated.stdout)
+def test_the_documented_uses_run_in_a_shell(new_stream, tiny_profile, tmp_path):
+    stream = new_stream(posts={"retention.ms": "-1"})
+    texts = [f"{number}. {text}" for number in range(100) for text in sample_texts()[:2]]
+    stream.send(
+        [post(number, text, label="human", lang="es") for number, text in enumerate(texts)],
+        timestamp_ms=1_600_000_000_000,
+    )
+    stream.send(
+        [post("new", sample_texts()[2], label="machine", lang="es")], timestamp_ms=1_700_000_000_000
+    )
+    uses = (ROOT / "docs" / "replay.md").read_text().split("## Uses")[1]
+    script = "".join(re.findall(r"```sh\n(.*?)```", uses, re.DOTALL))
+    settings = stream.environment(profile=tiny_profile, language_field="lang")
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", script],
+        env=os.environ | settings | path,
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+
+    assert done.returncode == 0, done.stderr
+    files = [tmp_path / name for name in ("history.jsonl", "a.jsonl", "b.jsonl")]
+    history, a, b = ([json.loads(line) for line in file.read_text().splitlines()] for file in files)
+    assert sorted(row["text"] for row in history) == sorted(texts)
+    labels = {verdict["id"]: verdict["label"] for verdict in a}
+    flips = sum(verdict["label"] != labels[verdict["id"]] for verdict in b)
+    assert flips
+    assert f"Verdicts that flip: {flips}" in done.stdout
+    assert "AUROC" in done.stdout
+
+
+def test_progress_goes_to_the_terminal_and_only_posts_to_the_pipe(stream):
+    stream.send_posts(4)
+    screen, terminal = pty.openpty()
+    done = subprocess.run(
+        [sys.executable, "-m", "telescope", "replay", "--texts"],
+        env=os.environ | stream.environment() | {"TERM": "xterm"},
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+    )
+    os.close(terminal)
+    shown = b""
+    with open(screen, "rb", buffering=0) as output, suppress(OSError):  # Linux's end of a terminal
+        while chunk := output.read(4096):
+            shown += chunk
+    assert ids(done) == numbers(4)
+    assert re.search(rb"Replaying.*4/4", shown)
 
 
 def test_texts_exports_posts_with_their_kept_fields(stream, replay, monkeypatch):
