@@ -6,17 +6,19 @@ from typing import Literal
 from calibrate.data import identified_language
 from telescope.post import replace_surrogates
 
-Fault = Literal["refusal", "copy", "too_short", "other_language"]
+Fault = Literal["refusal", "copy", "too_short", "other_language", "unfinished"]
 
 _SHORTEST, _LONGEST = 0.5, 1.25  # times the sample's length
 _PHRASE_WORDS = 4
-_MOST_SHARED_PHRASES = 0.3
+_MOST_COPIED = 1 / 3
 
+_WORD = re.compile(r"\w+")
 _THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 _OPENING_REMARK = re.compile(r"\A[^\n]{0,120}:\**[ \t]*\n")
 _MARKDOWN = re.compile(r"\*\*|^#{1,6} |^-{3,}$", re.MULTILINE)
 _QUOTED = re.compile(r'["“«]([^"“”«»]*)["”»]?')
-_SENTENCE_END = re.compile(r"[.!?…](?=\s)")
+_SENTENCE_END = re.compile(r'[.!?…]["”»]?(?=\s)')
+_MID_SENTENCE = re.compile(r"[\w,;:]\Z")
 # An apology alone is no refusal: posts apologise too.
 _REFUSAL = re.compile(
     r"\b(as an ai|language model|i(['’]m| am) (unable|not able) to (help|assist|write|provide)"
@@ -36,10 +38,15 @@ def trimmed(reply: str, sample: str) -> str:
     for wrapping in (_OPENING_REMARK, _MARKDOWN):
         if not wrapping.search(sample):
             text = wrapping.sub("", text).strip()
-    if (quoted := _QUOTED.fullmatch(text)) and not _QUOTED.fullmatch(sample):
-        text = quoted[1].strip()
     if "\n" not in sample:
         text = " ".join(text.split())
+    text = _shortened(text, sample)
+    if (quoted := _QUOTED.fullmatch(text)) and not _QUOTED.fullmatch(sample):
+        return quoted[1].strip()
+    return text
+
+
+def _shortened(text: str, sample: str) -> str:
     longest = int(_LONGEST * len(sample))
     if len(text) <= longest:
         return text
@@ -57,15 +64,27 @@ def is_refusal(reply: str, sample: str) -> bool:
 def fault_of(text: str, sample: str, language: str | None) -> Fault | None:
     if len(text) < _SHORTEST * len(sample):
         return "too_short"
-    phrases = _phrases(text)
-    if len(phrases & _phrases(sample)) > _MOST_SHARED_PHRASES * len(phrases):
+    if _copied_share(text, sample) > _MOST_COPIED:
         return "copy"
     if identified_language(text) not in (language, identified_language(sample)):
         return "other_language"
+    if sample.endswith(tuple(".!?…")) and _MID_SENTENCE.search(text):
+        return "unfinished"  # or a detector would learn that generated text stops short
     return None
 
 
-def _phrases(text: str) -> set[tuple[str, ...]]:
-    words = re.findall(r"\w+", text.casefold())
+def _copied_share(text: str, sample: str) -> float:
+    """The share of the words of `text` that stand in a phrase of `sample`."""
+    words, known = _WORD.findall(text.casefold()), set(_phrases(_WORD.findall(sample.casefold())))
+    copied = {
+        start + place
+        for start, phrase in enumerate(_phrases(words))
+        if phrase in known
+        for place in range(len(phrase))
+    }
+    return len(copied) / max(1, len(words))
+
+
+def _phrases(words: list[str]) -> list[tuple[str, ...]]:
     starts = range(max(1, len(words) - _PHRASE_WORDS + 1))
-    return {tuple(words[start : start + _PHRASE_WORDS]) for start in starts}
+    return [tuple(words[start : start + _PHRASE_WORDS]) for start in starts]

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibrate.data import Example, read_examples
+from calibrate.data import Example, identified_language, read_examples
 from calibrate.mirroring.local_model import LocalWriter
-from calibrate.mirroring.vetting import is_refusal, trimmed
+from calibrate.mirroring.vetting import fault_of, is_refusal, trimmed
 from calibrate.mirroring.writer import Request
 from telescope.settings import Settings
 from tests.calibrate.synthetic import read_rows, write_rows
@@ -82,14 +82,14 @@ def test_the_output_is_training_data_in_matched_groups(mirror, server, out):
 def test_unusable_replies_are_dropped_and_not_asked_for_again(mirror, server, out):
     spanish = "La habitación daba al mercado y el personal fue muy amable con los niños."
     refusal = "I'm sorry, but I can't help with writing a review of a stay that did not happen."
-    server.answers = [refusal, None, POST.format("two").upper(), "Nice.", spanish]
+    server.answers = [refusal, None, POST.format("two").upper(), "Nice.", spanish, REPLY[:-10]]
 
-    mirror(6)
-    mirror(6)
+    mirror(7)
+    mirror(7)
 
-    marks = ["refusal", "refusal", "copy", "too_short", "other_language", "counterpart", "kept"]
-    assert [row["mirror"] for row in read_rows(out)] == marks
-    assert len(server.asked) == 6
+    faults = ["refusal", "refusal", "copy", "too_short", "other_language", "unfinished"]
+    assert [row["mirror"] for row in read_rows(out)] == [*faults, "counterpart", "kept"]
+    assert len(server.asked) == 7
 
 
 def test_a_failed_run_goes_on_where_it_stopped_and_shows_no_key(mirror, server, out, monkeypatch):
@@ -132,6 +132,19 @@ def test_another_file_is_left_alone(mirror, out, content):
     assert out.read_text() == content
 
 
+def test_quotes_go_even_where_a_remark_follows_them():
+    assert trimmed(f'"{REPLY}" I hope that this is what you were looking for.', POST) == REPLY
+
+
+def test_a_light_rewording_is_a_copy_and_a_stock_phrase_is_not():
+    reworded = (
+        "We were at the harbour for three nights, and breakfast was cold every single morning."
+    )
+    echo = "Our room faced the old market, and the breakfast was served until noon on the terrace."
+
+    assert [fault_of(text, POST.format(3), "en") for text in (reworded, echo)] == ["copy", None]
+
+
 def test_an_apology_is_no_refusal():
     assert not is_refusal("I'm sorry, but I can't help laughing at this hotel.", POST)
     assert is_refusal("Lo siento, no puedo ayudarte con esa petición.", POST)
@@ -157,3 +170,13 @@ def test_a_local_model_needs_a_chat_template_and_repeats_itself_by_seed(
 
     assert first == again != other
     assert all(reply and "Here is a text" not in reply for reply in first)
+
+
+def test_a_real_chat_model_answers_each_request_of_a_padded_batch():
+    posts = POST.format(2), "The keeper saved two penalties."
+    writer = LocalWriter("HuggingFaceTB/SmolLM2-135M-Instruct", Settings(), seed=0)
+
+    replies = writer.write([Request.to_mirror(Example(post, language="en")) for post in posts])
+
+    assert [identified_language(reply) for reply in replies] == ["en", "en"]
+    assert not any("<|" in reply or "Here is a text:" in reply for reply in replies)
