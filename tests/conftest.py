@@ -54,3 +54,11 @@ def invoke(monkeypatch, capsys):
         return subprocess.CompletedProcess(command, stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("there is no CUDA device")

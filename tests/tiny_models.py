@@ -73,7 +73,9 @@ def write_tiny_profile(folder):
     from telescope.thresholds import Band, ThresholdTable
 
     folder = Path(folder)
-    pair = write_model(folder / "observer", seed=1), write_model(folder / "performer", seed=2)
+    pair = "observer", "performer"
+    for seed, role in enumerate(pair, 1):
+        write_model(folder / role, seed=seed)
     profile = Profile.load(write_spec(folder, [pair]))
     verdicts = Detector.load(folder).detect(sample_texts())
     scores = [verdict.binoculars for verdict in verdicts if verdict.binoculars]

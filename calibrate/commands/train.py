@@ -56,6 +56,9 @@ def train(
         int | None, _option("fused: the excerpts that the encoder reads.", "one a row", min=2)
     ] = None,
     ngrams: Annotated[bool, _option("fused: add character n-grams.", "on")] = True,
+    vary: Annotated[
+        bool, _option("fused: crop and retype texts, unless both labels came one way.", "on")
+    ] = True,
     limit: LimitOption = 2000,
     seed: SeedOption = 0,
 ) -> None:
@@ -84,7 +87,7 @@ def train(
         spec = train_paper(examples, template, base_for, PaperRecipe(*shared), settings, seed)
     else:
         reader = _model(encoder) if encoder else base_of(template.scorers[0].encoder or XLM_ROBERTA)
-        fused = FusedRecipe(*shared, reader, encoder_texts, ngrams)
+        fused = FusedRecipe(*shared, reader, encoder_texts, ngrams, vary)
         spec = train_fused(examples, base_for(template.languages[0]), fused, settings, seed)
     digests = frozenset(text_digest(example.text) for example in examples)
     Profile(out.name, spec, training_digests=digests).save(out)

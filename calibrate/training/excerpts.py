@@ -5,7 +5,7 @@ import random
 import unicodedata
 from bisect import bisect
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import regex
@@ -28,6 +28,13 @@ class Excerpt(NamedTuple):
     group: str
 
 
+Edit = Callable[[str, random.Random], str]
+
+
+def opening(text: str, _chance: random.Random) -> str:
+    return text if len(text) <= _LONGEST else text[:_LONGEST].rsplit(" ", 1)[0]
+
+
 def crop(text: str, chance: random.Random) -> str:
     """Whole sentences, to about the length of a post. A cut end would mark the longer class."""
     wanted = math.exp(chance.uniform(math.log(_SHORTEST), math.log(_LONGEST)))
@@ -41,8 +48,7 @@ def crop(text: str, chance: random.Random) -> str:
     while start and length < _SHORTEST * 0.7:
         start -= 1
         length += len(sentences[start]) + 1
-    excerpt = " ".join(sentences[start:end])
-    return excerpt if len(excerpt) <= _LONGEST else excerpt[:_LONGEST].rsplit(" ", 1)[0]
+    return opening(" ".join(sentences[start:end]), chance)
 
 
 def vary(text: str, chance: random.Random) -> str:

@@ -12,7 +12,7 @@ from calibrate.data import Example
 from calibrate.scoring import CachedScoring
 from calibrate.training.causal import CausalTuning, tune_causal
 from calibrate.training.encoder import EncoderTuning, tune_encoder
-from calibrate.training.excerpts import Excerpt, crop, vary
+from calibrate.training.excerpts import Edit, Excerpt, crop, opening, vary
 from calibrate.training.head import FOLDS, fit_head
 from calibrate.training.material import by_language, group_of, hold_out
 from calibrate.training.ngrams import fit_ngrams
@@ -50,6 +50,7 @@ class FusedRecipe:
     encoder: ModelSpec = XLM_ROBERTA
     encoder_texts: int | None = None
     ngrams: bool = True
+    vary: bool = True
 
 
 def train_fused(
@@ -69,11 +70,12 @@ def train_fused(
         )
     depth, encoder_depth = (load_config(each).num_hidden_layers for each in (base, recipe.encoder))
 
-    excerpts = _excerpts(training, recipe.encoder_texts or len(training), seed, varied=True)
+    edits = [crop, vary] if recipe.vary else [opening]
+    excerpts = _excerpts(training, recipe.encoder_texts or len(training), edits, seed)
     shape = AdapterShape(rank=16, alpha=32, top_layers=_ADAPTED_LAYERS)
     tuning = EncoderTuning(min(_ENCODER_LAYERS, encoder_depth), shape, learning_rate=8e-4)
     encoder = tune_encoder(recipe.encoder, excerpts, tuning, workshop)
-    pair = _contrast_pair(base, depth, training, recipe, workshop)
+    pair = _contrast_pair(base, depth, training, edits, recipe, workshop)
 
     def spec_with(head: Head) -> ProfileSpec:
         file = _stored(head, workshop)
@@ -88,18 +90,24 @@ def train_fused(
 
     nothing = np.zeros(2, dtype=np.float32)
     headless = spec_with(Head(dict.fromkeys(languages, nothing), nothing, None, 0.0))
-    unseen = _excerpts(held, len(held), seed, varied=False)
+    unseen = _excerpts(held, len(held), edits[:1], seed)
     scoring = CachedScoring(Profile("headless", headless), settings)
     found = scoring.evidence(headless.scorers[0], [excerpt.text for excerpt in unseen])
     usable = {excerpt: each for excerpt, each in zip(unseen, found, strict=True) if each}
     ngrams = None
     if recipe.ngrams:
-        ngrams = fit_ngrams(_excerpts(training, _NGRAM_PASSES * len(training), seed, varied=True))
+        passes = _NGRAM_PASSES if recipe.vary else 1
+        ngrams = fit_ngrams(_excerpts(training, passes * len(training), edits, seed))
     return spec_with(fit_head(list(usable), list(usable.values()), ngrams, list(languages)))
 
 
 def _contrast_pair(
-    base: ModelSpec, depth: int, rows: Sequence[Example], recipe: FusedRecipe, workshop: Workshop
+    base: ModelSpec,
+    depth: int,
+    rows: Sequence[Example],
+    edits: Sequence[Edit],
+    recipe: FusedRecipe,
+    workshop: Workshop,
 ) -> PairSpec:
     rank, texts_per_step = recipe.rank or 16, recipe.texts_per_step or 8
     top_layers = recipe.top_layers or max(1, depth // 5)
@@ -114,7 +122,7 @@ def _contrast_pair(
 
     def tuned(role: str, label: str) -> ModelSpec:
         own = [row for row in rows if row.label == label]
-        excerpts = _excerpts(own, tuning.steps * texts_per_step, workshop.seed, varied=True)
+        excerpts = _excerpts(own, tuning.steps * texts_per_step, edits, workshop.seed)
         return tune_causal(role, base, [excerpt.text for excerpt in excerpts], tuning, workshop)
 
     return PairSpec(
@@ -122,15 +130,19 @@ def _contrast_pair(
     )
 
 
-def _excerpts(rows: Sequence[Example], count: int, seed: int, *, varied: bool) -> list[Excerpt]:
+def _excerpts(
+    rows: Sequence[Example], count: int, edits: Sequence[Edit], seed: int
+) -> list[Excerpt]:
     """Of shuffled rows. A row that comes round again is cut another way."""
     chance = random.Random(seed)
     order = chance.sample(rows, len(rows))
     excerpts = []
     for index in range(count):
         row = order[index % len(order)]
-        text = crop(clean(row.text, "standard", _MAX_CHARACTERS).text, chance)
-        if text := vary(text, chance) if varied else text:
+        text = clean(row.text, "standard", _MAX_CHARACTERS).text
+        for edit in edits:
+            text = edit(text, chance)
+        if text:
             excerpts.append(Excerpt(text, row.label == "human", row.language or "", group_of(row)))
     return excerpts
 
@@ -140,5 +152,6 @@ def _stored(head: Head, workshop: Workshop) -> str:
         head.save(folder / _HEAD_FILE)
 
     job = [list(head.statistics), [each.tolist() for each in head.statistics.values()]]
-    folder = workshop.once(["head", job, head.encoder.tolist(), head.tail_scale], make)
+    ngrams = head.ngrams and head.ngrams.weights.tolist()
+    folder = workshop.once(["head", job, head.encoder.tolist(), ngrams, head.tail_scale], make)
     return str(folder / _HEAD_FILE)

@@ -1,8 +1,10 @@
 import json
+import re
 from dataclasses import replace
 
 import pytest
 
+from calibrate.cache import DiskResults
 from telescope import Detector, Post
 from telescope.fingerprint import text_digest
 from telescope.profile import Profile
@@ -44,6 +46,30 @@ def test_a_second_table_rescores_nothing_and_is_the_same(calibrate, tmp_path):
     assert ": 0 tokens are not in the cache" in second.stderr
     assert table.objective == "f1"
     assert Profile.load(tmp_path / "out").thresholds == table
+
+
+def new_tokens(result):
+    return int(
+        re.search(r"([\d,]+) tokens are not in the cache", result.stderr)[1].replace(",", "")
+    )
+
+
+def test_an_interrupted_run_scores_only_what_is_left(calibrate, monkeypatch):
+    put, saved = DiskResults.put, []
+
+    def put_and_stop(cache, key, results):
+        put(cache, key, results)
+        saved.extend(results)
+        raise KeyboardInterrupt
+
+    monkeypatch.setenv("TELESCOPE_BATCH_SIZE", "8")
+    with monkeypatch.context() as interrupted:
+        interrupted.setattr(DiskResults, "put", put_and_stop)
+        first = calibrate(HUMAN, "--fpr", 0.1)
+    second = calibrate(HUMAN, "--fpr", 0.1)
+
+    assert (first.returncode != 0, second.returncode) == (True, 0)
+    assert 0 < new_tokens(second) == new_tokens(first) - sum(map(len, saved))
 
 
 def test_a_text_counts_once_in_each_language_it_is_given_under(calibrate, tmp_path):
@@ -95,10 +121,12 @@ def test_an_ensemble_is_calibrated_served_and_evaluated(calibrate, invoke, tiny_
     llamas = tiny_profile / "observer", tiny_profile / "performer"
     blooms = [write_model(tmp_path / f"bloom{seed}", "bloom", seed) for seed in (1, 2)]
     ensemble = write_spec(tmp_path / "ensemble", [llamas, blooms])
+    one_pair = calibrate(ROWS, "--objective", "f1")
 
     result = calibrate(ROWS, "--objective", "f1", profile=ensemble, out=ensemble)
 
     assert result.returncode == 0, result.stderr
+    assert new_tokens(result) == new_tokens(one_pair)  # only the second pair reads
     verdicts = detect(ensemble, ROWS)
     alone = [detect(write_spec(tmp_path / "one", [pair]), ROWS[:1])[0] for pair in (llamas, blooms)]
     assert verdicts[0].score == pytest.approx(sum(v.binoculars for v in alone) / 2, abs=1e-4)

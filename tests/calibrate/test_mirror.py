@@ -1,7 +1,4 @@
-import json
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from hypothesis import given
@@ -19,34 +16,6 @@ POST = "We stayed {} nights by the harbour and the breakfast was cold every sing
 REPLY = "Our room faced the old market, and the staff could not have been kinder to the children."
 
 
-class Chat(BaseHTTPRequestHandler):
-    """Gives the server's `answers` in turn, each a reply or a status, and then `REPLY`."""
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.asked.append((self.path, self.headers["Authorization"], body))
-        answer = self.server.answers.pop(0) if self.server.answers else REPLY
-        status, payload = 200, {"choices": [{"message": {"content": answer}}]}
-        if isinstance(answer, int):
-            status, payload = answer, {"error": f"not with {self.headers['Authorization']}"}
-        self.send_response(status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-        self.wfile.write(json.dumps(payload).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Chat) as server:
-        server.asked, server.answers = [], []
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
-
-
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out.jsonl"
@@ -54,6 +23,8 @@ def out(tmp_path):
 
 @pytest.fixture
 def mirror(invoke, server, tmp_path, out):
+    server.usual = REPLY
+
     def run(count, *options):
         data = write_rows(
             tmp_path / "posts.jsonl", [{"text": POST.format(n)} for n in range(count)]

@@ -1,0 +1,96 @@
+"""Runs the commands of the manual as they are written, with tiny models in place of real ones."""
+
+import csv
+import json
+import random
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from calibrate.data import read_examples
+from telescope import Detector
+from tests.calibrate.synthetic import read_rows
+from tests.tiny_models import write_model
+
+DOCS = Path(__file__).parents[2] / "docs"
+HUMAN_WORDS = "we they got went back home with the kids and had a really good laugh about it all"
+MACHINE_WORDS = "this would provide an experience which is both memorable as well as unique for you"
+
+
+def blocks(page, kind):
+    return re.findall(rf"```{kind}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+
+
+def jumbled(words, count, seed):
+    chance = random.Random(seed)
+    return [" ".join(chance.sample(words.split(), 14)) for _ in range(count)]
+
+
+def write_csv(name, rows):
+    with Path(name).open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+@pytest.fixture
+def run_as_written(invoke, server, tiny_profile, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TELESCOPE_PROFILE", str(tiny_profile))
+    stand_ins = {
+        "smollm2-135m": tiny_profile,
+        "http://localhost:8000/v1": f"http://127.0.0.1:{server.server_port}/v1",
+    }
+    small = {
+        "paper": ["--steps", 2],
+        "fused": ["--steps", 2, "--encoder", write_model(tmp_path / "encoder", "xlm-roberta")],
+    }
+
+    def run(line):
+        command, _, output = line.partition(" > ")
+        program, *words = shlex.split(command)
+        recipe = small[words[words.index("--recipe") + 1]] if "--recipe" in words else []
+        finished = invoke(*(stand_ins.get(word, word) for word in words), *recipe)
+        assert (program, finished.returncode) == ("telescope", 0), f"{line}\n{finished.stderr}"
+        if output:
+            Path(output).write_text(finished.stdout, "utf-8")
+        return finished
+
+    return run
+
+
+def test_the_calibration_page_runs_from_top_to_bottom(run_as_written, server, tiny_profile):
+    labelled = [(text, "human", "en") for text in jumbled(HUMAN_WORDS, 50, seed=0)]
+    labelled += [(text, "machine", "en") for text in jumbled(MACHINE_WORDS, 50, seed=1)]
+    write_csv("labelled.csv", [("text", "label", "language"), *labelled])
+    write_csv("history.csv", [["text"], *([text] for text in jumbled(HUMAN_WORDS, 240, seed=2))])
+    server.answers = jumbled(MACHINE_WORDS, 120, seed=3)
+    models = iter(["observer", "performer", "performer", "observer"])
+    [ensemble] = blocks("calibration.md", "toml")
+    Path("ensemble").mkdir()
+    Path("ensemble/profile.toml").write_text(
+        re.sub(r'HuggingFaceTB/[^"]+', lambda _: (tiny_profile / next(models)).as_posix(), ensemble)
+    )
+
+    runs = [run_as_written(line) for line in "".join(blocks("calibration.md", "sh")).splitlines()]
+
+    assert not any("was trained on" in run.stderr for run in runs)
+    assert "Worst false positives of mine" in Path("report.html").read_text("utf-8")
+    [result] = json.loads(Path("figures.json").read_text())["results"]
+    assert (result["overall"]["human"], result["overall"]["machine"]) == (10, 10)
+    assert sum(row["label"] == "machine" for row in read_rows(Path("mirrored.jsonl"))) > 100
+    for profile in ("mine", "recalibrated", "ours", "ensemble"):
+        [verdict] = Detector.load(profile).detect([HUMAN_WORDS])
+        assert verdict.threshold is not None, profile
+
+
+def test_the_sample_file_is_read(tmp_path):
+    [sample] = blocks("data-files.md", "csv")
+    (tmp_path / "sample.csv").write_text(sample, "utf-8")
+
+    examples = read_examples([tmp_path / "sample.csv"], need_labels=True)
+
+    assert [(each.id, each.label, each.language, each.group) for each in examples] == [
+        ("007", "human", "es", "hotel-1"),
+        ("008", "machine", "es", "hotel-1"),
+    ]
