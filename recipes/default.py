@@ -23,6 +23,7 @@ from recipes.open_data import (
 )
 from recipes.translation import translated
 
+MODEL_CARD = "README.md"
 MODEL_WRITTEN = Path(__file__).with_name("model-written.jsonl")
 
 # The most training rows of each source, human and generated. Quiz answers are held down, or the
@@ -122,6 +123,7 @@ def main(corpus: Path, work: Path = Path("build/default")) -> None:
     telescope(
         "calibrate", calibration, "--fpr=0.01", "--limit=0", "--profile", profile, "--out", profile
     )
+    shutil.copy(BUILT_IN / "default" / MODEL_CARD, profile)
     shutil.rmtree(BUILT_IN / "default")
     shutil.copytree(profile, BUILT_IN / "default")
 

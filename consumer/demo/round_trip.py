@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 from kafka import KafkaConsumer
 from pydantic import SecretStr
@@ -87,8 +87,9 @@ def _service_settings(detector_settings: Settings) -> ServiceSettings:
     """Not read from the environment, so that the demo never touches a real cluster."""
     options = {"api_version": API_VERSION, "max_request_size": str(2 * MAX_UNREAD_BYTES)}
     record_format = {"text_field": "text", "id_field": "id", "language_field": "language"}
+    inherited: dict[str, Any] = dict(detector_settings) | record_format | {"keep_fields": []}
     return ServiceSettings.model_construct(
-        **dict(detector_settings) | record_format | {"keep_fields": []},
+        **inherited,
         kafka={name: SecretStr(value) for name, value in options.items()},
         publish=frozenset(get_args(Label)),
         http_port=0,
