@@ -105,7 +105,7 @@ def test_progress_goes_to_the_terminal_and_only_posts_to_the_pipe(stream):
     )
     os.close(terminal)
     shown = b""
-    with open(screen, "rb", buffering=0) as output, suppress(OSError):  # Linux's end of a terminal
+    with os.fdopen(screen, "rb", 0) as output, suppress(OSError):  # Linux's end of a terminal
         while chunk := output.read(4096):
             shown += chunk
     assert ids(done) == numbers(4)
