@@ -69,7 +69,7 @@ def test_the_papers_recipe_makes_an_adapter_a_language_with_the_papers_settings(
 @pytest.mark.parametrize("vary", ["--vary", "--no-vary"])
 def test_every_part_of_the_fused_recipe_learns(train, measure, tmp_path, vary):
     encoder = write_model(tmp_path / "encoder", "xlm-roberta")
-    options = "--encoder-texts=800", "--steps=20", "--learning-rate=0.02", vary
+    options = "--encoder-texts=4000", "--steps=20", "--learning-rate=0.02", vary
     finished = train("--recipe=fused", "--encoder", encoder, *options)
     assert finished.returncode == 0, finished.stderr
     result = measure("--objective=fpr")
