@@ -58,6 +58,8 @@ TRANSLATIONS = (
     ("pt", "es", 170),
 )
 
+ENCODER_TEXTS = 40_000  # about three passes, each cut and retyped another way
+
 CALIBRATION_TEXTS = 600
 CALIBRATION_TRANSLATIONS = 100
 CALIBRATION_CROPS = (90, 140, 280, 110, 180, 450)
@@ -117,9 +119,8 @@ def main(corpus: Path, work: Path = Path("build/default")) -> None:
     calibration = write_rows(work / "calibration.jsonl", calibration_rows(rows))
     profile = work / "profile"
     shutil.rmtree(profile, ignore_errors=True)
-    telescope(
-        "train", training, "--recipe=fused", "--profile=smollm2-135m", "--limit=0", "--out", profile
-    )
+    recipe = "--recipe=fused", "--profile=smollm2-135m", f"--encoder-texts={ENCODER_TEXTS}"
+    telescope("train", training, *recipe, "--limit=0", "--out", profile)
     telescope(
         "calibrate", calibration, "--fpr=0.01", "--limit=0", "--profile", profile, "--out", profile
     )

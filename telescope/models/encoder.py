@@ -1,5 +1,6 @@
 """A cut-down encoder with its adapter merged in, read as one stage."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -24,13 +25,24 @@ CLASSIFIER_FILE = "classifier.safetensors"
 
 def load_encoder(spec: ModelSpec, layers: int, **options: Any) -> tuple[Any, Tokenizer]:
     """The lowest `layers` of an encoder, and a tokenizer that keeps to its positions."""
-    model = load_model(AutoModel, spec, num_hidden_layers=layers, **options)
+    log = logging.getLogger("transformers.modeling_utils")
+    log.addFilter(_is_news)
+    try:
+        model = load_model(AutoModel, spec, num_hidden_layers=layers, **options)
+    finally:
+        log.removeFilter(_is_news)
     if getattr(model, "pooler", None) is not None:
         model.pooler = None
     tokenizer = load_tokenizer(spec)
     # RoBERTa's positions start at 2.
     tokenizer.enable_truncation(model.config.max_position_embeddings - 2)
     return model, tokenizer
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A host need not be warned that the layers which we cut off went unused."""
+    message = record.getMessage()
+    return "UNEXPECTED" not in message or "MISSING" in message
 
 
 def mean_states(model: Any, batch: Sequence[TokenIds], device: torch.device) -> Tensor:
