@@ -10,7 +10,7 @@ from torch.nn.functional import rms_norm, silu
 from telescope.models.attention import Attention
 from telescope.models.batch import TokenBatch
 from telescope.models.lora import NO_ADAPTER, Lora
-from telescope.models.projection import Projection, stacked
+from telescope.models.projection import Projection, stacked, suits_onednn
 from telescope.models.runtime import Runtime
 
 
@@ -73,12 +73,24 @@ class _Layer:
         return states
 
 
+def _both_ends(model: Any, runtime: Runtime) -> tuple[Tensor, list[Projection]]:
+    """The embedding, and the projection onto each tile of the vocabulary."""
+    inputs, outputs = model.get_input_embeddings().weight, model.get_output_embeddings().weight
+    vocabulary = stacked([outputs], runtime)
+    tiles = [Projection(tile, None, runtime) for tile in vocabulary.split(runtime.vocabulary_tile)]
+    if inputs is outputs and not suits_onednn(runtime):
+        return vocabulary, tiles
+    # The tiles cannot share it, and a lookup is exact in the stored type, often half the size.
+    return inputs.to(runtime.device, copy=True), tiles
+
+
 class PackedLlama:
     """One base model and its adapters. The layers that no adapter changes exist once."""
 
     def __init__(
         self, model: Any, adapters: Mapping[str | None, Lora], max_tokens: int, runtime: Runtime
     ) -> None:
+        self._embedding, self._vocabulary = _both_ends(model, runtime)
         changed = {int(name.split(".")[2]) for lora in adapters.values() for name in lora.factors}
         depth = model.config.num_hidden_layers
         shared = min(changed, default=depth)
@@ -87,12 +99,7 @@ class PackedLlama:
             name: [_Layer(model, index, lora, runtime) for index in range(shared, depth)]
             for name, lora in adapters.items()
         }
-        inputs, outputs = model.get_input_embeddings().weight, model.get_output_embeddings().weight
-        vocabulary = stacked([outputs], runtime)
-        self._embedding = vocabulary if inputs is outputs else stacked([inputs], runtime)
         self._norm = _Norm(model.model.norm, runtime)
-        tiles = vocabulary.split(runtime.vocabulary_tile)
-        self._vocabulary = [Projection(tile, None, runtime) for tile in tiles]
 
         cos, sin = model.model.rotary_emb(torch.empty(0), torch.arange(max_tokens)[None])
         sin[..., : sin.shape[-1] // 2] *= -1  # so that a roll stands for `rotate_half`

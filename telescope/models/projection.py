@@ -1,5 +1,6 @@
 """A linear layer for inference only."""
 
+import mmap
 from collections.abc import Sequence
 
 import torch
@@ -11,9 +12,14 @@ _TYPICAL_ROWS = 512
 
 
 def stacked(weights: Sequence[Tensor], runtime: Runtime) -> Tensor:
-    """A copy, since a view would keep the checkpoint mapped. It leaves no holes in the heap."""
-    rows = [len(weight) for weight in weights]
-    copy = torch.empty(sum(rows), weights[0].shape[1], device=runtime.device, dtype=runtime.dtype)
+    """A copy, since a view would keep the checkpoint mapped."""
+    rows, width = [len(weight) for weight in weights], weights[0].shape[1]
+    if suits_onednn(runtime):
+        # It lives only until it is laid out anew, and on the heap it would leave a hole.
+        pages = mmap.mmap(-1, sum(rows) * width * runtime.dtype.itemsize)
+        copy = torch.frombuffer(pages, dtype=runtime.dtype).view(-1, width)
+    else:
+        copy = torch.empty(sum(rows), width, device=runtime.device, dtype=runtime.dtype)
     for part, weight in zip(copy.split(rows), weights, strict=True):
         part.copy_(weight)
     return copy
@@ -27,7 +33,7 @@ class Projection(nn.Module):
         weight = weight.detach().to(runtime.device, runtime.dtype)
         self._bias = None if bias is None else bias.detach().to(weight, copy=True)
         self._weight = weight
-        if _suits_onednn(runtime):
+        if suits_onednn(runtime):
             self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
 
     def forward(self, states: Tensor) -> Tensor:
@@ -39,7 +45,7 @@ class Projection(nn.Module):
         return projected
 
 
-def _suits_onednn(runtime: Runtime) -> bool:
+def suits_onednn(runtime: Runtime) -> bool:
     if runtime.device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return False
     if runtime.dtype == torch.bfloat16:
