@@ -69,8 +69,7 @@ class _Layer:
 
         normed = self._mlp_norm(states)
         hidden = silu(self._gate(normed), inplace=True).mul_(self._up(normed))
-        states += self._down(hidden)
-        return states
+        return states.add_(self._down(hidden))
 
 
 def _both_ends(model: Any, runtime: Runtime) -> tuple[Tensor, list[Projection]]:
