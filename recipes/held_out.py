@@ -47,12 +47,26 @@ def held_out_sets(data: Path) -> dict[str, list[Row]]:
         "human-posts": posts,
     }
     short = {name: [cropped(row, POST_CHARACTERS) for row in rows] for name, rows in sets.items()}
-    return short | {"long-human": _of_each_language(_documents(unseen), 15)}
+    return short | {"long": _long_texts(unseen)}
 
 
 def _of_each_language(rows: list[Row], count: int) -> list[Row]:
     by_language = ([row for row in rows if row["language"] == name] for name in LANGUAGES)
     return [row for own in by_language for row in take(own, count, lambda row: row["source"])]
+
+
+def _long_texts(rows: list[Row]) -> list[Row]:
+    """Human articles, and generated texts both alone and after one of those articles."""
+    articles = _of_each_language(_documents(rows), 15)
+    generated = [row for row in rows if row["label"] == "machine" and len(row["text"]) > 1000]
+    texts = [row | {"task": "article"} for row in articles]
+    for at, row in enumerate(take(generated, 60, lambda row: (row["source"], row["language"]))):
+        openings = [each["text"] for each in articles if each["language"] == row["language"]]
+        body = cropped(row, 2000)
+        joined = f"{openings[at % len(openings)]} {body['text']}"
+        texts.append(body | {"task": "alone"})
+        texts.append(body | {"id": f"{row['id']}+", "text": joined, "task": "after an article"})
+    return texts
 
 
 def _documents(rows: list[Row]) -> list[Row]:

@@ -44,9 +44,7 @@ class Head:
     statistics: dict[str, Floats]  # by language: a weight for each feature, then a bias
     encoder: Floats  # a weight, then a bias
     ngrams: Ngrams | None
-    # Human scores fall off exponentially, at this scale. So adding it times log(k) to the lowest
-    # of k windows leaves each window a k-th of the false positive rate.
-    tail_scale: float
+    tail_scale: float  # at which the lowest human scores fall off, exponentially
 
     def cheap_parts(self, text: str, encoder_logit: float) -> dict[str, float]:
         """The parts that need no causal model."""
@@ -56,9 +54,6 @@ class Head:
     def statistics_part(self, language: str, statistics: TokenStatistics) -> float:
         weights = self.statistics[language].astype(np.float64)
         return float(pair_features(statistics) @ weights[:-1] + weights[-1])
-
-    def window_penalty(self, windows: int) -> float:
-        return self.tail_scale * math.log(windows)
 
     def save(self, file: Path) -> None:
         tensors = {f"{STATISTICS}.{name}": weights for name, weights in self.statistics.items()}

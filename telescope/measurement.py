@@ -8,7 +8,7 @@ from telescope.verdict import Evasion, Reason
 
 @dataclass(frozen=True)
 class WindowScore:
-    """The score that the post would have if this range of its text were its lowest."""
+    """The score that this range of the text gives the post, if no other gives it a lower one."""
 
     span: tuple[int, int]
     score: float

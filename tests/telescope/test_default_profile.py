@@ -14,6 +14,21 @@ GENERATED = (
     " role in shaping their neighbourhoods. By working together, we can cultivate not only"
     " vegetables, but also a stronger, more resilient community for generations to come."
 )
+GENERATED_SEQUEL = (
+    "Beyond their social benefits, these shared spaces play a vital role in addressing pressing"
+    " environmental challenges. They enhance biodiversity, improve air quality, and help mitigate"
+    " the effects of urban heat. Moreover, they provide invaluable opportunities for hands-on"
+    " learning, allowing children and adults alike to develop a deeper appreciation for the natural"
+    " world. Of course, establishing a thriving garden requires careful planning and sustained"
+    " commitment. It is essential to engage local stakeholders, secure reliable funding, and create"
+    " an inclusive environment where everyone feels welcome. Clear guidelines and open"
+    " communication can help navigate potential conflicts, ensuring that resources are shared"
+    " fairly. Additionally, partnerships with schools and local businesses can unlock new"
+    " possibilities and broaden the impact of these initiatives. Ultimately, community gardens"
+    " serve as a powerful reminder that small actions can lead to lasting change. Whether you are"
+    " a seasoned gardener or a curious beginner, there has never been a better time to get"
+    " involved and discover the joy of growing something together."
+)
 
 
 @pytest.mark.parametrize("row", data_rows("hard-posts.jsonl"), ids=lambda row: row["kind"])
@@ -55,16 +70,25 @@ def test_repetition_is_undecided(default):
     assert (verdict.label, verdict.reason) == ("undecided", "unscorable")
 
 
+def human_opening():
+    return " ".join([row["text"] for row in open_rows("en") if row["source"] == "goemotions"][:25])
+
+
 def test_a_human_opening_does_not_hide_a_generated_body(default):
-    rows = open_rows("en")
-    opening = " ".join([row["text"] for row in rows if row["source"] == "goemotions"][:25])
-    answers = [row["text"] for row in rows if row["source"] == "omgeval" and len(row["text"]) > 900]
-    text = f"{opening} {' '.join(answers[:2])}"
-    [verdict] = default.detect([text])
+    opening = human_opening()
+    [verdict] = default.detect([f"{opening} {GENERATED} {GENERATED_SEQUEL}"])
     assert verdict.tokens > 512
     assert (verdict.label, verdict.truncated) == ("machine", False)
     assert verdict.spans[0][0] > len(opening) / 2
     assert verdict.spans[-1][1] > len(opening)
+
+
+def test_a_body_too_weak_to_flag_alone_still_decides_the_score(default):
+    opening = human_opening()
+    answers = [row["text"] for row in open_rows("en") if row["source"] == "omgeval"]
+    body = " ".join([answer for answer in answers if len(answer) > 900][:2])
+    alone, joined = default.detect([opening, f"{opening} {body}"])
+    assert joined.p_value < 0.05 < 0.5 < alone.p_value
 
 
 def test_the_cascade_clears_human_posts_and_leaves_flags_to_the_whole_detector(default):
