@@ -238,6 +238,14 @@ def test_the_report_is_self_contained_and_its_texts_stay_text():
     assert "by language and length" in page.text
 
 
+def test_the_report_claims_no_certainty_from_a_few_texts_without_a_false_flag():
+    scores = scores_of(np.arange(20) / 20, np.arange(20) < 10)
+    names = ["text"] * 20
+    run = Run("mine", scores, scores.score < 0.5, np.full(20, 0.5), names, names, {}, {})
+    page = Page(report_html([evaluate_run(run, 0, schemes=False)], ["data"], None, 0))
+    assert "between 2.2% and 100.0%" in page.text
+
+
 def test_clusters_follow_the_topics(evaluate, tiny_profile, tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # for 60 points, compiling is the slow part
     pytest.importorskip("umap", reason="needs the clusters extra")
