@@ -65,7 +65,7 @@ class _Layer:
         swapped = turned.roll(turned.shape[-1] // 2, dims=-1)
         turned.mul_(cos).addcmul_(swapped, sin)
         query, key, value = heads.split([queries, keys, keys], dim=1)
-        states = states + self._output(attend(query, key, value, batch).flatten(1))
+        states = states.add(self._output(attend(query, key, value, batch).flatten(1)))
 
         normed = self._mlp_norm(states)
         hidden = silu(self._gate(normed), inplace=True).mul_(self._up(normed))
