@@ -83,8 +83,8 @@ def out_of_memory_as_memory_error() -> Iterator[None]:
     """So that code which knows no tensors can tell a full device from a broken one."""
     try:
         yield
-    except RuntimeError as error:
-        # The CPU allocator has no error class of its own.
+    except (RuntimeError, OSError) as error:
+        # Neither the CPU allocator nor mmap has an error class of its own.
         if isinstance(error, torch.OutOfMemoryError) or "allocate memory" in str(error):
             raise MemoryError from error
         raise
