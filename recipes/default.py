@@ -24,7 +24,7 @@ from recipes.open_data import (
 from recipes.translation import translated
 
 MODEL_CARD = "README.md"
-MODEL_WRITTEN = Path(__file__).with_name("model-written.jsonl")
+MODEL_WRITTEN = Path(__file__).with_name("model-written") / "posts.jsonl"
 
 # The most training rows of each source, human and generated. Quiz answers are held down, or the
 # domain would predict the label. `maide_up` and `fast_detect_gpt` stay unknown to the profile.
