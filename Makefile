@@ -1,10 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo quick test long lint
 
 demo: .venv/installed
 	$(BIN)/telescope demo
+
+quick: .venv/installed
+	$(BIN)/pytest --quiet -m "not (kafka or models or slow or long)"
+
+long: .venv/installed
+	$(BIN)/pytest -m long
 
 test: .venv/installed
 	$(BIN)/pytest

@@ -5,8 +5,8 @@ import time
 
 import numpy as np
 
-from calibrate.calibration import Goal, fit_languages
-from calibrate.scores import Scores
+from calibrate.data.scores import Scores
+from calibrate.fitting.calibration import Goal, fit_languages
 
 LANGUAGES = ["es", "ca", "gl", "eu", "pt", "en"]
 

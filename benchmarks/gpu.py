@@ -13,16 +13,16 @@ from tokenizers.models import WordLevel
 from tokenizers.pre_tokenizers import Whitespace
 from transformers import AutoModelForCausalLM, BloomConfig
 
-from benchmarks import baseline
-from telescope.batching import BatchLimits
-from telescope.models.any_causal import AnyCausal
-from telescope.models.attention import as_rectangle
-from telescope.models.gpu_options import with_options
-from telescope.models.pair import PairStage
+from telescope.models.causal.any_causal import AnyCausal
+from telescope.models.causal.attention import as_rectangle
+from telescope.models.causal.gpu_options import with_options
+from telescope.models.causal.pair import Pair
 from telescope.models.runtime import Runtime
+from telescope.models.warm_up import learn_token_budget
 from telescope.monitor import Monitor
-from telescope.stages import RecentResults, StageRunner
-from telescope.warm_up import learn_token_budget
+from telescope.scoring.runner import BatchRunner, RecentResults
+from telescope.settings import BatchLimits
+from tests.support import baseline
 
 VOCABULARY, MAX_TOKENS = 50_257, 512
 
@@ -42,19 +42,19 @@ def main(posts: int = 4000, device: str = "cuda", layers: int = 24, width: int =
     texts = [" ".join(map(str, chance.choices(range(VOCABULARY), k=k))) for k in lengths]
 
     observer, performer = (AnyCausal(model, [], runtime) for model in models)
-    stage = PairStage(
+    pair = Pair(
         "random", tokenizer, (observer, performer), [None, None], MAX_TOKENS, runtime, as_rectangle
     )
-    sequences = [stage.tokenise(text) for text in texts]
+    sequences = [pair.tokenise(text) for text in texts]
     size = baseline.best_batch_size(models, sequences[:512])
     plain, _ = baseline.timed(models, sequences, size)
     name = torch.cuda.get_device_name(runtime.device) if runtime.is_cuda else device
     print(f"{name}, {runtime.dtype}: the baseline does {plain:,.0f} tokens/s, in batches of {size}")
 
-    budget = learn_token_budget([stage], MAX_TOKENS) if runtime.is_cuda else None
-    runner = StageRunner(BatchLimits.of(tokens=budget), RecentResults(max_tokens=0), Monitor())
-    fused = with_options(stage, ["triton"])
-    paths = {"default path": stage} | ({} if fused is stage else {"triton": fused})
+    budget = learn_token_budget([pair], MAX_TOKENS) if runtime.is_cuda else None
+    runner = BatchRunner(BatchLimits.of(tokens=budget), RecentResults(max_tokens=0), Monitor())
+    fused = with_options(pair, ["triton"])
+    paths = {"default path": pair} | ({} if fused is pair else {"triton": fused})
     for path, each in paths.items():
         runner.run(each, texts[:64])
         started = time.perf_counter()

@@ -14,15 +14,15 @@ import torch
 import typer
 from transformers import AutoModelForCausalLM
 
-from benchmarks import baseline
 from recipes.open_data import part_of, read_corpus, take
 from telescope import Detector
-from telescope.allocator import keep_freed_memory
-from telescope.batch_trials import peak_memory
+from telescope.cli.allocator import keep_freed_memory
+from telescope.cli.batch_trials import peak_memory
 from telescope.models.loading import load_config, load_model, load_tokenizer
 from telescope.models.projection import Projection
 from telescope.models.runtime import Runtime
-from telescope.profile import Profile
+from telescope.profiles.profile import Profile
+from tests.support import baseline
 
 REFERENCE = Profile.load("smollm2-135m").spec
 GENERATED_SHARE = 0.05

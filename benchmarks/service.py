@@ -23,9 +23,9 @@ from typing import Any
 import typer
 
 from telescope.files import read_posts
-from tests.consumer.instance import Instance
-from tests.consumer.kafka_broker import running_kafka
-from tests.consumer.stream import Stream, post
+from tests.support.instance import Instance
+from tests.support.kafka_broker import running_kafka
+from tests.support.stream import Stream, post
 
 TOLERANCE = 1e-4  # the two form different batches
 WARM_UP = post("warm-up", "This post is sent first, so that loading the models is not timed. " * 2)

@@ -9,7 +9,7 @@ from torch.profiler import profile as profiling
 
 from benchmarks.scorer import post_mix
 from telescope import Detector
-from telescope.allocator import keep_freed_memory
+from telescope.cli.allocator import keep_freed_memory
 
 KINDS = {
     "matrix products": ("_linear_pointwise", "::mm", "::addmm"),

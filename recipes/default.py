@@ -9,7 +9,7 @@ from pathlib import Path
 
 import typer
 
-from calibrate.data import seeded_share
+from calibrate.data.examples import seeded_share
 from recipes.open_data import (
     BUILT_IN,
     LANGUAGES,

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import typer
 
-from calibrate.scoring import CachedScoring
+from calibrate.data.scoring import CachedScoring
 from recipes.held_out import held_out_sets
 from recipes.open_data import Row, telescope, write_rows
-from telescope.judging import judge
 from telescope.post import Post
-from telescope.profile import Profile
+from telescope.profiles.profile import Profile
+from telescope.scoring.judging import judge
 from telescope.settings import Settings
 
 BESIDE_ZERO_SHOT = ("written", "maide-up")

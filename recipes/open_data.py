@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from calibrate.data import seeded_share
+from calibrate.data.cropping import cut_at_word
+from calibrate.data.examples import seeded_share
 
 Row = dict[str, Any]
 
@@ -43,10 +44,7 @@ def take(rows: Iterable[Row], count: int, kind: Callable[[Row], Any]) -> list[Ro
 
 
 def cropped(row: Row, characters: int) -> Row:
-    """Its opening words."""
-    if len(row["text"]) <= characters:
-        return row
-    return row | {"text": row["text"][: characters + 1].rsplit(" ", 1)[0]}
+    return row | {"text": cut_at_word(row["text"], characters)}
 
 
 def write_rows(file: Path, rows: Iterable[Row]) -> Path:

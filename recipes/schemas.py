@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from consumer.dead_letter import DeadLetter
-from telescope.spec import ProfileSpec
-from telescope.thresholds import ThresholdTable
+from consumer.records.dead_letter import DeadLetter
+from telescope.profiles.spec import ProfileSpec
+from telescope.profiles.thresholds import ThresholdTable
 from telescope.verdict import Verdict
 
 FOLDER = Path(__file__).parents[1] / "telescope" / "schemas"

@@ -1,3 +1,3 @@
-from telescope.cli import main
+from telescope.cli.app import main
 
 main()

@@ -5,26 +5,27 @@ import math
 import os
 import shlex
 import threading
+import weakref
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from telescope.errors import UserError
-from telescope.fingerprint import digest
-from telescope.gathering import Gatherer
-from telescope.judging import judge
-from telescope.measurement import Measurement
 from telescope.monitor import Monitor
-from telescope.post import Post
-from telescope.profile import Profile
+from telescope.post import Markup, Post
+from telescope.profiles.fingerprint import digest
+from telescope.profiles.profile import Profile
+from telescope.profiles.thresholds import ThresholdTable
+from telescope.scoring.gathering import Gatherer
+from telescope.scoring.judging import judge
+from telescope.scoring.measurement import Measurement
+from telescope.scoring.runner import BatchRunner, RecentResults
 from telescope.settings import Settings
-from telescope.stages import RecentResults, StageRunner
-from telescope.thresholds import ThresholdTable
 from telescope.verdict import Verdict
 
 if TYPE_CHECKING:
-    from telescope.explanation import Explanation
-    from telescope.pipeline import Pipeline
+    from telescope.scoring.explanation import Explanation
+    from telescope.scoring.pipeline import Pipeline
 
 # Wide enough for 16-bit floats, and far too narrow for other weights.
 _RATIO_TOLERANCE = 0.03
@@ -46,12 +47,15 @@ class Detector:
         self._cut = thresholds.cascade_cut if thresholds and cascade else None
         self._pipeline = pipeline
         self._lock = threading.Lock()
-        self._gatherer = Gatherer(self.detect)
+        itself = weakref.proxy(self)  # a cycle would keep the models after the last reference goes
+        self._gatherer = Gatherer(lambda posts: itself.detect(posts))
         cuts = {
             language: [(band.min_tokens, band.threshold) for band in bands]
             for language, bands in (thresholds.languages if thresholds else {}).items()
         }
         rules = [profile.fingerprint, profile.spec.identifier, profile.spec.min_tokens, cuts]
+        if thresholds and cascade:
+            rules.append(thresholds.cascade_margins)
         self.name = f"{profile.name}@{digest(rules)[:8]}"
 
     @classmethod
@@ -67,36 +71,41 @@ class Detector:
         batch_tokens: int | None = None,
         gpu_options: Sequence[str] = (),
         monitor: Monitor | None = None,
+        markup: Markup = "plain",
     ) -> "Detector":
         """Load a built-in profile or a folder. Reads no settings, and raises UserError.
 
         `max_fpr` moves the thresholds to that false positive rate, without recalibrating.
         `cascade` lets the profile's cheap parts clear plainly human posts.
+        `markup` is what the posts are written in. Quotations and code in it are not scored.
         """
         if any(limit is not None and limit < 1 for limit in (batch_size, batch_tokens)):
             raise UserError("batch_size and batch_tokens are at least 1, or None for the default.")
+        if markup not in get_args(Markup):
+            raise UserError(f"{markup!r} is not a markup. Use {', '.join(get_args(Markup))}.")
         loaded = Profile.load(profile)
-        mend = f"telescope calibrate DATA --profile {shlex.quote(os.fspath(profile))} --out DIR"
-        thresholds = usable_thresholds(loaded, max_fpr, mend)
+        advice = f"telescope calibrate DATA --profile {shlex.quote(os.fspath(profile))} --out DIR"
+        thresholds = usable_thresholds(loaded, max_fpr, advice)
         if cascade and not (thresholds and thresholds.cascade_margins):
             raise UserError(
-                f"{loaded.name} has no calibrated stage that is cheaper than its pair. Turn the"
+                f"{loaded.name} has no calibrated part that is cheaper than its pair. Turn the"
                 " cascade off, or use a calibrated profile from `telescope train --recipe fused`."
             )
 
-        from telescope.pipeline import Pipeline
+        from telescope.scoring.pipeline import Pipeline
 
         pipeline = Pipeline(
             loaded.spec,
-            RecentResults(max_tokens=0),
+            RecentResults(),
             device=device,
             dtype=dtype,
             batch_size=batch_size,
             batch_tokens=batch_tokens,
             gpu_options=gpu_options,
+            markup=markup,
+            monitor=monitor,
         )
-        _check_probes(pipeline, thresholds, mend)
-        pipeline.runner = StageRunner(pipeline.runner.limits, RecentResults(), monitor or Monitor())
+        _check_probes(pipeline, thresholds, advice)
         return cls(loaded, thresholds, pipeline, cascade)
 
     @classmethod
@@ -110,6 +119,7 @@ class Detector:
             batch_size=settings.batch_size,
             batch_tokens=settings.batch_tokens,
             gpu_options=settings.gpu_options,
+            markup=settings.markup,
             monitor=monitor,
         )
 
@@ -126,7 +136,7 @@ class Detector:
 
     def explain(self, text: str | Post) -> "Explanation":
         """The verdict, with how predictable each token was and each part's share in the score."""
-        from telescope.explanation import Explanation, token_probabilities
+        from telescope.scoring.explanation import Explanation, token_probabilities
 
         [post] = _as_posts([text])
         with self._lock:
@@ -145,6 +155,10 @@ class Detector:
             profile=self.name,
             source=post.source,
             fields=dict(post.fields),
+            author=None if post.author is None else str(post.author),
+            time=post.time,  # type: ignore[arg-type]  # pydantic reads a string
+            text_digest=measurement.text_digest,
+            quoted=measurement.quoted,
             **judge(measurement, self._thresholds)._asdict(),
         )
 
@@ -161,13 +175,15 @@ def _as_posts(texts: Iterable[str | Post]) -> list[Post]:
     return posts
 
 
-def usable_thresholds(profile: Profile, max_fpr: float | None, mend: str) -> ThresholdTable | None:
-    """The profile's table, at `max_fpr` if given. `mend` is the command that an error advises."""
+def usable_thresholds(
+    profile: Profile, max_fpr: float | None, advice: str
+) -> ThresholdTable | None:
+    """The profile's table, at `max_fpr` if given. An error tells the user to run `advice`."""
     table = profile.thresholds
     if table and table.fingerprint != profile.fingerprint:
         raise UserError(
             f"The thresholds of {profile.name} were calibrated for other models, cleaning or"
-            f" token limits. Run: {mend}"
+            f" token limits. Run: {advice}"
         )
     if max_fpr is None:
         return table
@@ -179,19 +195,20 @@ def usable_thresholds(profile: Profile, max_fpr: float | None, mend: str) -> Thr
         raise UserError(
             f"A false positive rate of {max_fpr:g} needs {math.ceil(1 / max_fpr) - 1} human texts a"
             f" language, and {profile.name} has fewer for {', '.join(short)}. Allow a higher rate,"
-            f" or run with more texts: {mend}"
+            f" or run with more texts: {advice}"
         )
     return moved
 
 
-def _check_probes(pipeline: "Pipeline", thresholds: ThresholdTable | None, mend: str) -> None:
+def _check_probes(pipeline: "Pipeline", thresholds: ThresholdTable | None, advice: str) -> None:
     """Also warms the models."""
     probes = thresholds.probes if thresholds else []
-    measured = pipeline.measure([Post(probe.text, language=probe.language) for probe in probes])
+    posts = [Post(probe.text, language=probe.language) for probe in probes]
+    measured = pipeline.measure(posts, runner=BatchRunner.uncached(pipeline.runner.limits))
     for probe, now in zip(probes, measured, strict=True):
         tolerance = _HEAD_TOLERANCE if now.parts else _RATIO_TOLERANCE
         if now.score is None or abs(now.score - probe.score) > tolerance:
             raise UserError(
                 f"A text that scored {probe.score:.4f} in calibration scores {now.score} here, so"
-                f" the thresholds do not hold. Set TELESCOPE_DTYPE=float32, or run: {mend}"
+                f" the thresholds do not hold. Set TELESCOPE_DTYPE=float32, or run: {advice}"
             )

@@ -2,7 +2,7 @@
 
 
 class UserError(Exception):
-    """A mistake that the user can mend. The message is one line: the cause, then the mend."""
+    """A mistake of the user's. The message is one line: what went wrong, and how to fix it."""
 
 
 class BadRecordError(ValueError):
@@ -11,3 +11,7 @@ class BadRecordError(ValueError):
     def __init__(self, cause: str, detail: str) -> None:
         super().__init__(detail)
         self.cause = cause
+
+
+class CancelledError(Exception):
+    """The detector stopped between two batches, because its monitor's `should_stop` said so."""

@@ -1,8 +1,8 @@
-"""How a host sees the detector's work: for metrics, progress bars and liveness checks."""
+"""How a host follows the detector's work, for metrics and progress bars, and stops it."""
 
 from dataclasses import dataclass
 
-from telescope.batching import BatchLimits
+from telescope.settings import BatchLimits
 
 
 @dataclass(frozen=True)
@@ -25,3 +25,10 @@ class Monitor:
 
     def scored(self, batch: BatchReport) -> None:
         """A batch went through the models."""
+
+    def out_of_memory(self, tokens: int) -> None:
+        """A text did not fit in memory even alone, so its post is `unscorable`."""
+
+    def should_stop(self) -> bool:
+        """Asked before each batch. If true, `detect` raises `telescope.errors.CancelledError`."""
+        return False

@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import datetime
+from typing import Any, Literal
 
 import jmespath
 from jmespath.exceptions import JMESPathError
@@ -12,6 +13,8 @@ from jmespath.parser import ParsedResult
 
 from telescope.errors import BadRecordError, UserError
 from telescope.verdict import Source
+
+Markup = Literal["plain", "html", "markdown", "bbcode"]
 
 MAX_RECORD_BYTES = 8 * 1024 * 1024
 MAX_NESTING = 100
@@ -28,6 +31,8 @@ class Post:
     language: str | None = None
     source: Source | None = None
     fields: Mapping[str, Any] = field(default_factory=dict)
+    author: str | None = None
+    time: datetime | str | None = None  # ISO 8601. With no zone it is in UTC.
 
 
 def replace_surrogates(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -11,14 +12,31 @@ from dotenv import dotenv_values
 from pydantic import BeforeValidator, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from telescope.batching import BatchLimits
 from telescope.errors import UserError
+from telescope.post import Markup
 
 PREFIX = "TELESCOPE_"
 ENV_FILE = ".env"
 
+_CPU_BATCH_TOKENS = 1024  # by `telescope bench`; a GPU learns its own
+_SHORTEST_POST_TOKENS = 16
+
 # Kubernetes injects these for each Service whose name starts with "telescope".
 _INJECTED = re.compile(r"(.*_)?SERVICE_(HOST|PORT).*|SERVICE_.*|PORT.*|.*_PORT_\d+_.*")
+
+
+@dataclass(frozen=True)
+class BatchLimits:
+    """The most texts in a batch, and the most tokens, padding included."""
+
+    texts: int
+    tokens: int
+
+    @classmethod
+    def of(cls, texts: int | None = None, tokens: int | None = None) -> "BatchLimits":
+        """By default a batch holds as many texts as its tokens allow."""
+        tokens = tokens or _CPU_BATCH_TOKENS
+        return cls(texts or max(1, tokens // _SHORTEST_POST_TOKENS), tokens)
 
 
 def _split_commas(value: Any) -> Any:
@@ -53,6 +71,9 @@ class Settings(BaseSettings):
     id_field: str = "id"
     language_field: str | None = None
     keep_fields: CommaList = []
+    author_field: str | None = None
+    time_field: str | None = None
+    markup: Markup = "plain"
     cache_dir: Path = Path("~/.cache/telescope")
 
     @property

@@ -5,8 +5,8 @@ import sys
 import pytest
 from hypothesis import settings
 
-from telescope.cli import main
-from tests.tiny_models import write_tiny_profile
+from telescope.cli.app import main
+from tests.support.tiny_models import write_tiny_profile
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -62,3 +62,12 @@ def pytest_runtest_setup(item):
 
         if not torch.cuda.is_available():
             pytest.skip("there is no CUDA device")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks tests by what they use, so that `make quick` can leave them out."""
+    marks = {"kafka": "kafka", "default": "models", "run_cli": "slow"}
+    for item in items:
+        for fixture in marks.keys() & set(item.fixturenames):
+            item.add_marker(marks[fixture])

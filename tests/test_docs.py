@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from telescope import Verdict
-from telescope.profile import BUILT_IN, Profile, built_in_names
+from telescope.profiles.profile import BUILT_IN, Profile, built_in_names
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), BUILT_IN / "default" / "README.md"]

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from calibrate.calibration import Goal, calibrated_table
 from calibrate.commands.options import (
     DEFAULT_LIMIT,
     DataArgument,
@@ -16,15 +15,16 @@ from calibrate.commands.options import (
     SeedOption,
     with_data_options,
 )
-from calibrate.data import DataOptions, read_examples
+from calibrate.data.examples import DataOptions, read_examples
 from calibrate.fitting.bands import band_names
-from calibrate.tables import figure_table, print_tables
-from telescope.commands.options import ProfileOption
+from calibrate.fitting.calibration import Goal, calibrated_table
+from calibrate.reports.tables import figure_table, print_tables
+from telescope.cli.options import ProfileOption
+from telescope.cli.terminal import note, plain
 from telescope.errors import UserError
-from telescope.profile import SPEC_FILE, Profile
+from telescope.profiles.profile import SPEC_FILE, Profile
+from telescope.profiles.thresholds import ThresholdTable
 from telescope.settings import Settings
-from telescope.terminal import note, plain
-from telescope.thresholds import ThresholdTable
 
 DEFAULT_FPR = 0.01
 

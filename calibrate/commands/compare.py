@@ -8,14 +8,14 @@ import typer
 from rich.table import Table
 
 from calibrate.commands.options import JsonOption
-from calibrate.comparison import Comparison, compare_verdicts
-from calibrate.data import refuse_if_mostly_unreadable
-from calibrate.tables import figure_table, print_tables
-from calibrate.verdict_files import holds_verdicts, read_verdicts
-from telescope.commands.file_options import EncodingOption
+from calibrate.data.examples import refuse_if_mostly_unreadable
+from calibrate.data.verdict_files import holds_verdicts, read_verdicts
+from calibrate.evaluation.comparison import Comparison, compare_verdicts
+from calibrate.reports.tables import figure_table, print_tables
+from telescope.cli.file_options import EncodingOption
+from telescope.cli.terminal import note, plain
 from telescope.errors import UserError
 from telescope.files import InputFile
-from telescope.terminal import note, plain
 from telescope.verdict import Verdict
 
 

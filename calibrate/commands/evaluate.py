@@ -15,16 +15,16 @@ from calibrate.commands.options import (
     SeedOption,
     with_data_options,
 )
-from calibrate.data import DataOptions, examples_in, sample
+from calibrate.commands.output import refuse_to_overwrite, write_file
+from calibrate.data.examples import DataOptions, examples_in, sample
+from calibrate.data.verdict_files import holds_verdicts
 from calibrate.evaluation.profile_runs import profile_runs
 from calibrate.evaluation.run import Run
 from calibrate.evaluation.verdict_runs import verdict_runs
-from calibrate.output import refuse_to_overwrite, write_file
-from calibrate.tables import print_tables
-from calibrate.verdict_files import holds_verdicts
+from calibrate.reports.tables import print_tables
+from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.settings import Settings
-from telescope.terminal import note
 
 if TYPE_CHECKING:
     from calibrate.evaluation.topics import TopicMap
@@ -71,7 +71,7 @@ def evaluate(
 ) -> None:
     """Measure profiles on labelled texts, or measure a file of verdicts."""
     from calibrate.evaluation.results import evaluate_run
-    from calibrate.evaluation.sheets import sheets_of
+    from calibrate.reports.sheets import sheets_of
 
     refuse_to_overwrite([report] if report else [], data)
     files = [options.open(path) for path in data]
@@ -99,7 +99,7 @@ def evaluate(
     else:
         print_tables(sheet.to_rich() for sheet in sheets_of(results, narrow=True))
     if report:
-        from calibrate.evaluation.report import report_html
+        from calibrate.reports.report import report_html
 
         names = [Path(file.name).name for file in files]
         write_file(report, [report_html(results, names, topics, seed)])

@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from calibrate.commands.options import DataArgument, LimitOption, SeedOption, with_data_options
-from calibrate.data import DataOptions, read_examples, sample
+from calibrate.commands.output import refuse_to_overwrite
+from calibrate.data.examples import DataOptions, read_examples, sample
 from calibrate.mirroring.journal import KEPT, Journal
 from calibrate.mirroring.mirror import mirror_all, originals_among
 from calibrate.mirroring.writer import Writer
-from calibrate.output import refuse_to_overwrite
+from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.settings import Settings
-from telescope.terminal import note
 
 
 @with_data_options

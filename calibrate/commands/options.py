@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from calibrate.data import DataOptions
-from telescope.commands.file_options import (
+from calibrate.data.examples import DataOptions
+from telescope.cli.file_options import (
     PANEL,
     EncodingOption,
     FormatOption,

@@ -9,12 +9,12 @@ import typer
 from rich.table import Table
 
 from calibrate.commands.options import DataArgument, LimitOption, SeedOption, with_data_options
-from calibrate.data import DataOptions, Example, likely_language, read_examples, sample
-from calibrate.output import refuse_to_overwrite, write_file
-from calibrate.splitting import split_examples
-from calibrate.tables import figure_table, print_tables
+from calibrate.commands.output import refuse_to_overwrite, write_file
+from calibrate.data.examples import DataOptions, Example, likely_language, read_examples, sample
+from calibrate.data.splitting import split_examples
+from calibrate.reports.tables import figure_table, print_tables
+from telescope.cli.terminal import note
 from telescope.errors import UserError
-from telescope.terminal import note
 
 
 @with_data_options

@@ -8,14 +8,15 @@ from typing import Annotated, Any
 import typer
 
 from calibrate.commands.options import DataArgument, LimitOption, SeedOption, with_data_options
-from calibrate.data import DataOptions, read_examples, sample
-from telescope.commands.options import ProfileOption
+from calibrate.data.examples import DataOptions, read_examples, sample
+from telescope.cli.options import ProfileOption
+from telescope.cli.terminal import note
 from telescope.errors import UserError
-from telescope.fingerprint import text_digest
-from telescope.profile import Profile
+from telescope.profiles.profile import SPEC_FILE, THRESHOLDS_FILE, Profile
+from telescope.profiles.sources import named_model
+from telescope.profiles.spec import ModelSpec
 from telescope.settings import Settings
-from telescope.spec import ModelSpec
-from telescope.terminal import note
+from telescope.text.sameness import text_digest
 
 
 class Recipe(StrEnum):
@@ -25,6 +26,10 @@ class Recipe(StrEnum):
 
 def _option(meaning: str, default: str, **limits: Any) -> Any:
     return typer.Option(help=meaning, show_default=default, rich_help_panel="Recipe", **limits)
+
+
+def _switch(flag: str, meaning: str) -> Any:
+    return typer.Option(f"{flag}/--no-{flag[2:]}", help=meaning, rich_help_panel="Recipe")
 
 
 @with_data_options
@@ -55,27 +60,32 @@ def train(
     encoder_texts: Annotated[
         int | None, _option("fused: the excerpts that the encoder reads.", "one a row", min=2)
     ] = None,
-    ngrams: Annotated[bool, _option("fused: add character n-grams.", "on")] = True,
+    ngrams: Annotated[bool, _switch("--ngrams", "fused: add character n-grams.")] = True,
     vary: Annotated[
-        bool, _option("fused: crop and retype texts, unless both labels came one way.", "on")
+        bool, _switch("--vary", "fused: crop and retype texts, unless both labels came one way.")
     ] = True,
     limit: LimitOption = 2000,
     seed: SeedOption = 0,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the profile in --out, and its thresholds.")
+    ] = False,
 ) -> None:
     """Train a profile's adapters and head on labelled texts. Run it again to resume."""
     settings = Settings.load(profile=profile)
     template = Profile.load(settings.profile).spec
     examples = read_examples(data, options, need_labels=True)
     _check_writable(out)
+    if not overwrite and (out / THRESHOLDS_FILE).exists():
+        raise _occupied(out, "a calibrated profile")
 
     from calibrate.training.fused import XLM_ROBERTA, FusedRecipe, train_fused
-    from calibrate.training.material import with_languages
     from calibrate.training.paper import PaperRecipe, train_paper
-    from telescope.models.residents import base_of
+    from calibrate.training.training_set import with_languages
+    from telescope.models.loaded import base_of
 
     def base_for(language: str) -> ModelSpec:
         if base:
-            return _model(base)
+            return named_model(base)
         if scorer := template.scorer_of(language):
             return base_of(scorer.pairs[0].observer)
         raise UserError(f"{settings.profile} has no model for {language!r}. Name one with --base.")
@@ -86,21 +96,25 @@ def train(
     if recipe is Recipe.PAPER:
         spec = train_paper(examples, template, base_for, PaperRecipe(*shared), settings, seed)
     else:
-        reader = _model(encoder) if encoder else base_of(template.scorers[0].encoder or XLM_ROBERTA)
+        reader = (
+            named_model(encoder) if encoder else base_of(template.scorers[0].encoder or XLM_ROBERTA)
+        )
         fused = FusedRecipe(*shared, reader, encoder_texts, ngrams, vary)
         spec = train_fused(examples, base_for(template.languages[0]), fused, settings, seed)
     digests = frozenset(text_digest(example.text) for example in examples)
-    Profile(out.name, spec, training_digests=digests).save(out)
+    trained = Profile(out.name, spec, training_digests=digests)
+    # The same command may be run again, to resume, and then writes the same profile.
+    is_taken = not overwrite and (out / SPEC_FILE).exists()
+    if is_taken and Profile.load(out).fingerprint != trained.fingerprint:
+        raise _occupied(out, "another profile (this training is kept in the cache)")
+    trained.save(out)
     folder = shlex.quote(str(out))
     command = f"telescope calibrate DATA --profile {folder} --out {folder}"
     note(f"Wrote {out}. Next, on other texts: {command}")
 
 
-def _model(name: str) -> ModelSpec:
-    if Path(name).is_dir():
-        return ModelSpec(model=str(Path(name).resolve()))
-    model, _, revision = name.partition("@")
-    return ModelSpec(model=model, revision=revision or None)
+def _occupied(out: Path, holds: str) -> UserError:
+    return UserError(f"{out} holds {holds}. Choose another --out, or give --overwrite.")
 
 
 def _check_writable(out: Path) -> None:

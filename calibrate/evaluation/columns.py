@@ -14,7 +14,7 @@ _RARE = 10  # texts
 
 
 def grouping_columns(
-    records: Sequence[Mapping[str, Any]], asked: Sequence[str], mend: str
+    records: Sequence[Mapping[str, Any]], asked: Sequence[str], advice: str
 ) -> dict[str, list[str]]:
     """Those that were asked for or, if none was, the usual ones that the records have."""
     columns = {}
@@ -26,7 +26,7 @@ def grouping_columns(
             common = _worth_a_row(values)
             columns[name] = [(v or "(none)") if v in common else "(others)" for v in values]
         elif asked:
-            raise UserError(f"There is no column {name!r} among {listed(records[0])}. {mend}")
+            raise UserError(f"There is no column {name!r} among {listed(records[0])}. {advice}")
     return columns
 
 

@@ -1,33 +1,30 @@
 """Sentence embeddings for the topic map, through the cache."""
 
 from collections.abc import Sequence
-from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel
 
-from calibrate.cache import DiskResults
-from calibrate.scores import Numbers
-from telescope.binoculars import Floats
+from calibrate.data.cache import DiskResults
+from calibrate.data.scores import Numbers
+from calibrate.data.scoring import batch_progress
 from telescope.errors import UserError
-from telescope.fingerprint import model_digest
-from telescope.models.loading import load_model, load_tokenizer
+from telescope.models.batch_model import Floats, TokenIds
+from telescope.models.loading import load_model, load_tokenizer, pinned
 from telescope.models.runtime import Runtime, out_of_memory_as_memory_error
-from telescope.monitor import Monitor
+from telescope.profiles.fingerprint import model_digest
+from telescope.profiles.sources import named_model
+from telescope.profiles.spec import ModelSpec
+from telescope.scoring.runner import BatchRunner
 from telescope.settings import Settings
-from telescope.spec import ModelSpec
-from telescope.stages import StageRunner, TokenIds
-from telescope.terminal import progress_bar
 
 _MAX_TOKENS = 128  # what the MiniLM sentence models were trained on
-_TEXTS_AT_ONCE = 256
 
 
 class _MeanState:
-    """The stage whose result is the mean of a text's last hidden states."""
+    """The model whose result is the mean of a text's last hidden states."""
 
     pads = True
 
@@ -57,15 +54,15 @@ class _MeanState:
 
 def embed(texts: Sequence[str], model: str, settings: Settings) -> Numbers:
     """`model` is a hub id or a folder."""
-    spec = ModelSpec(model=str(Path(model).resolve()) if Path(model).is_dir() else model)
-    stage = _MeanState(spec, Runtime.choose(settings.device, settings.dtype))
-    runner = StageRunner(settings.batch_limits, DiskResults(settings.cache_dir), Monitor())
-    with progress_bar() as progress:
-        starts = progress.track(range(0, len(texts), _TEXTS_AT_ONCE), description="Embedding")
-        chunks = (runner.run(stage, texts[start : start + _TEXTS_AT_ONCE]) for start in starts)
-        results = list(chain.from_iterable(chunks))
+    spec = pinned(named_model(model))
+    embedder = _MeanState(spec, Runtime.choose(settings.device, settings.dtype))
+    with batch_progress(
+        "Embedding", sum(len(embedder.tokenise(text)) for text in texts)
+    ) as monitor:
+        runner = BatchRunner(settings.batch_limits, DiskResults(settings.cache_dir), monitor)
+        results = runner.run(embedder, texts)
     known = [result for result in results if result is not None]
     if not known:
         raise UserError(f"{model} could embed none of the texts. Give another --embedding-model.")
-    middle = np.mean(known, axis=0)  # for a text of one token, which no stage is given
+    middle = np.mean(known, axis=0)  # for a text of one token, which no model is given
     return np.concatenate([middle if row is None else row for row in results], dtype=np.float64)

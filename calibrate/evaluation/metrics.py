@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from calibrate.data.scores import Mask, Numbers, Scores
 from calibrate.fitting.roc import macro_f1
-from calibrate.scores import Mask, Numbers, Scores
 
 RESAMPLES = 1000
 TAIL = 0.025
@@ -61,13 +61,13 @@ def decision_figures(scores: Scores, flagged: Mask, seed: int) -> Estimates:
     membership = np.array(kinds, np.float64).T
 
     def statistic(weights: Numbers) -> dict[str, Numbers]:
-        caught, accused, machine, human, unjudged = (weights @ membership).T
+        true_positives, false_positives, machine, human, unjudged = (weights @ membership).T
         return {
             "macro_f1": np.where(
-                machine * human, macro_f1(caught, accused, machine, human), np.nan
+                machine * human, macro_f1(true_positives, false_positives, machine, human), np.nan
             ),
-            "fpr": accused / human,
-            "recall": caught / machine,
+            "fpr": false_positives / human,
+            "recall": true_positives / machine,
             "undecided": unjudged / (machine + human),
         }
 
@@ -132,8 +132,10 @@ def _precision(recall: Estimate | None, fpr: Estimate | None) -> Estimate | None
     if recall is None or fpr is None or recall.value == fpr.value == 0:
         return None
 
-    def precision(caught: float, accused: float) -> float:
-        return caught and caught * PREVALENCE / (caught * PREVALENCE + accused * (1 - PREVALENCE))
+    def precision(true_positives: float, false_positives: float) -> float:
+        return true_positives and true_positives * PREVALENCE / (
+            true_positives * PREVALENCE + false_positives * (1 - PREVALENCE)
+        )
 
     return Estimate(
         precision(recall.value, fpr.value),

@@ -6,16 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibrate.data import Example, warn_if_trained_on
+from calibrate.data.examples import Example, warn_if_trained_on
+from calibrate.data.scores import Numbers, Scores, ranked
 from calibrate.evaluation.columns import grouping_columns
 from calibrate.evaluation.run import Run
-from calibrate.scores import Numbers, Scores, ranked
+from telescope.cli.terminal import note
 from telescope.detector import usable_thresholds
-from telescope.judging import judge
-from telescope.measurement import Measurement
-from telescope.profile import Profile
+from telescope.profiles.profile import Profile
+from telescope.scoring.judging import judge
+from telescope.scoring.measurement import Measurement
+from telescope.scoring.scorer import LENGTH_PENALTY
 from telescope.settings import Settings
-from telescope.terminal import note
 
 
 def profile_runs(
@@ -36,12 +37,12 @@ def profile_runs(
 def _loaded(name: str, max_fpr: float | None) -> Profile:
     """With the thresholds that the service would use."""
     profile = Profile.load(name)
-    mend = f"telescope calibrate DATA --profile {shlex.quote(name)} --out DIR"
-    return replace(profile, thresholds=usable_thresholds(profile, max_fpr, mend))
+    advice = f"telescope calibrate DATA --profile {shlex.quote(name)} --out DIR"
+    return replace(profile, thresholds=usable_thresholds(profile, max_fpr, advice))
 
 
 def _run(name: str, profile: Profile, examples: Sequence[Example], settings: Settings) -> Run:
-    from calibrate.scoring import CachedScoring
+    from calibrate.data.scoring import CachedScoring
 
     warn_if_trained_on(profile, examples)
     measurements = CachedScoring(profile, settings).measure([e.to_post() for e in examples])
@@ -68,4 +69,5 @@ def _run(name: str, profile: Profile, examples: Sequence[Example], settings: Set
 def _parts(measurements: Sequence[Measurement]) -> dict[str, Numbers]:
     names = dict.fromkeys(name for measurement in measurements for name in measurement.parts)
     parts = {name: ranked([each.parts.get(name) for each in measurements]) for name in names}
+    parts.pop(LENGTH_PENALTY, None)
     return parts and parts | {"binoculars": ranked([each.binoculars for each in measurements])}

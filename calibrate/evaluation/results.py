@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from calibrate.data.scores import Mask, Numbers
 from calibrate.evaluation.metrics import Estimate, Estimates, decision_figures, ranking_figures
 from calibrate.evaluation.run import Run
 from calibrate.evaluation.schemes import held_out_flags
 from calibrate.fitting.bands import band_names, band_of
-from calibrate.scores import Mask, Numbers
 
 LENGTH_STARTS = (0, 32, 64, 128, 256)
 _WORST_SHOWN = 20
@@ -71,8 +71,10 @@ def evaluate_run(run: Run, seed: int, *, schemes: bool) -> Result:
             value: _slice(run, rows, _with_human_texts(run, rows), seed)
             for value, rows in _rows_by_value(values).items()
         }
-    accused = np.flatnonzero(run.flagged & ~scores.is_machine)
-    worst = accused[np.argsort(scores.score[accused] - run.threshold[accused], kind="stable")]
+    false_positives = np.flatnonzero(run.flagged & ~scores.is_machine)
+    worst = false_positives[
+        np.argsort(scores.score[false_positives] - run.threshold[false_positives], kind="stable")
+    ]
     return Result(
         run=run,
         overall=_slice(run, everything, everything, seed),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from calibrate.scores import Mask, Numbers, Scores
+from calibrate.data.scores import Mask, Numbers, Scores
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from calibrate.data.scores import Mask, Scores
 from calibrate.fitting.band_search import FOLDS, search_starts
 from calibrate.fitting.bands import band_of
 from calibrate.fitting.roc import can_fit, roc_bands
-from calibrate.scores import Mask, Scores
-from telescope.thresholds import Band
+from telescope.profiles.thresholds import Band
 
 SCHEMES = ("one threshold", "by language", "by language and length")
 

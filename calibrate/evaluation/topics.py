@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import CountVectorizer
 from umap.umap_ import UMAP
 
-from calibrate.scores import Integers, Numbers
+from calibrate.data.scores import Integers, Numbers
 
 _WORDS_IN_NAME = 3
 

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calibrate.data import UNKNOWN, DataOptions, refuse_if_mostly_unreadable
+from calibrate.data.examples import UNKNOWN, DataOptions, refuse_if_mostly_unreadable
+from calibrate.data.scores import Scores, numbered, ranked
+from calibrate.data.verdict_files import read_verdicts
 from calibrate.evaluation.columns import grouping_columns
 from calibrate.evaluation.run import Run
-from calibrate.scores import Scores, numbered, ranked
-from calibrate.verdict_files import read_verdicts
+from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.files import InputFile
 from telescope.files.rows import string_in
-from telescope.terminal import note
 from telescope.verdict import Verdict
 
 _HOW_TO_KEEP = "Keep it with `score --keep {0}` or TELESCOPE_KEEP_FIELDS={0}."

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 import optuna
 
+from calibrate.data.scores import Integers, Scores
 from calibrate.fitting.roc import FEWEST_IN_BAND, best_threshold, can_fit, macro_f1, usable_starts
-from calibrate.scores import Integers, Scores
 
 MOST_BANDS = 10
 FOLDS = 5
@@ -64,8 +64,12 @@ def search_starts(scores: Scores, seed: int) -> list[int]:
         ]
         starts = sorted({0, *cuts})
         trial.set_user_attr("starts", starts)
-        accused, caught = sum((language.flags(starts) for language in languages), np.zeros(2))
-        return float(macro_f1(caught, accused, machine, human)) - _COST_OF_A_BAND * len(starts)
+        false_positives, true_positives = sum(
+            (language.flags(starts) for language in languages), np.zeros(2)
+        )
+        return float(
+            macro_f1(true_positives, false_positives, machine, human)
+        ) - _COST_OF_A_BAND * len(starts)
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))

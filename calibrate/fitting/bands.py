@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calibrate.scores import Integers, Numbers
+from calibrate.data.scores import Integers, Numbers
 
 _STORED_DECIMALS = 5
 

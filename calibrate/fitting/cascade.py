@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from telescope.head import STATISTICS
-from telescope.measurement import Measurement
+from telescope.scoring.measurement import Measurement
 
 _MISSED_SHARE = 0.01
 
@@ -17,9 +16,9 @@ def cascade_margins(measurements: Sequence[Measurement]) -> dict[str, float]:
     A post that the cheap parts put that far above its threshold would almost never be flagged.
     """
     shares = defaultdict(list)
-    for measurement in measurements:
-        if measurement.language and STATISTICS in measurement.parts:
-            shares[measurement.language].append(measurement.parts[STATISTICS])
+    for each in measurements:
+        if each.language and each.score is not None and each.cheap_score is not None:
+            shares[each.language].append(each.score - each.cheap_score)
     return {
         language: round(max(0.0, -float(np.quantile(own, _MISSED_SHARE))), 3)
         for language, own in shares.items()

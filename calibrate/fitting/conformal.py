@@ -2,9 +2,9 @@
 
 import math
 
+from calibrate.data.scores import Scores
 from calibrate.fitting.bands import band_of, joined, stored
-from calibrate.scores import Scores
-from telescope.thresholds import Band, conformal_threshold
+from telescope.profiles.thresholds import Band, conformal_threshold
 
 _STARTS = (0, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
 

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from calibrate.data.scores import Mask, Numbers, Scores
 from calibrate.fitting.bands import band_of, joined, stored
-from calibrate.scores import Mask, Numbers, Scores
-from telescope.thresholds import Band
+from telescope.profiles.thresholds import Band
 
 FEWEST_IN_LANGUAGE = 5  # texts of each label
 FEWEST_IN_BAND = 20
 
 
-def macro_f1(caught: Any, accused: Any, machine: Any, human: Any) -> Any:
-    """`caught` of the `machine` texts are flagged, and `accused` of the `human` ones."""
-    errors = accused + machine - caught
-    cleared = human - accused
-    return caught / (2 * caught + errors) + cleared / (2 * cleared + errors)
+def macro_f1(true_positives: Any, false_positives: Any, machine: Any, human: Any) -> Any:
+    """All four are counts of texts."""
+    errors = false_positives + machine - true_positives
+    cleared = human - false_positives
+    return true_positives / (2 * true_positives + errors) + cleared / (2 * cleared + errors)
 
 
 def best_threshold(ascending: Numbers, is_machine: Mask) -> float:
@@ -25,8 +25,12 @@ def best_threshold(ascending: Numbers, is_machine: Mask) -> float:
     cuts = np.flatnonzero(ascending[1:] > ascending[:-1])
     if not len(cuts):
         return float(ascending[0])
-    caught, machine = np.cumsum(is_machine)[cuts], is_machine.sum()
-    cut = cuts[macro_f1(caught, cuts + 1 - caught, machine, len(ascending) - machine).argmax()]
+    true_positives, machine = np.cumsum(is_machine)[cuts], is_machine.sum()
+    cut = cuts[
+        macro_f1(
+            true_positives, cuts + 1 - true_positives, machine, len(ascending) - machine
+        ).argmax()
+    ]
     return float(ascending[cut] + ascending[cut + 1]) / 2
 
 

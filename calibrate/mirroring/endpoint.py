@@ -20,7 +20,7 @@ _RETRIES = urllib3.Retry(
     raise_on_status=False,
 )
 _TIMEOUT = urllib3.Timeout(connect=10, read=600)
-_MEND = "Check --endpoint, --model and --api-key-env; the same command goes on from here."
+_ADVICE = "Check --endpoint, --model and --api-key-env; the same command goes on from here."
 
 
 class EndpointWriter:
@@ -57,15 +57,15 @@ class EndpointWriter:
             response = self._connections.request("POST", self._url, json=body, redirect=False)
         except HTTPError as error:
             cause = type(getattr(error, "reason", error)).__name__
-            raise UserError(f"{self._host} does not answer ({cause}). {_MEND}") from None
+            raise UserError(f"{self._host} does not answer ({cause}). {_ADVICE}") from None
         if response.status == 400 and b"content_filter" in response.data:
             return None
         if response.status != 200:
             said = " ".join(response.data.decode(errors="replace").split())
             said = said.replace(self._api_key, "...") if self._api_key else said
-            raise UserError(f"{self._host} answered {response.status} ({said[:200]}). {_MEND}")
+            raise UserError(f"{self._host} answered {response.status} ({said[:200]}). {_ADVICE}")
         try:
             content = response.json()["choices"][0]["message"].get("content")
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise UserError(f"{self._host} gave no chat completion. {_MEND}") from None
+            raise UserError(f"{self._host} gave no chat completion. {_ADVICE}") from None
         return content if isinstance(content, str) else None

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from calibrate.data import Example, text_key
+from calibrate.data.examples import Example
 from telescope.errors import UserError
+from telescope.text.sameness import text_key
 
 KEPT = "kept"
 _COUNTERPART = "counterpart"

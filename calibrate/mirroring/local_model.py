@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from calibrate.data import seeded_share
+from calibrate.data.examples import seeded_share
 from calibrate.mirroring.writer import Request
 from telescope.errors import UserError
 from telescope.models.loading import load_model, loading
 from telescope.models.runtime import Runtime, out_of_memory_as_memory_error
+from telescope.profiles.spec import ModelSpec
 from telescope.settings import Settings
-from telescope.spec import ModelSpec
 
 _SPARE_TOKENS = 24  # for an opening remark, and for the last sentence to end
 

@@ -1,18 +1,15 @@
 """Asks for the counterparts, vets them, and writes them beside their originals."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
 
-from calibrate.data import UNKNOWN, Example, likely_language, text_key
+from calibrate.data.examples import UNKNOWN, Example, likely_language
 from calibrate.mirroring.journal import KEPT, Journal
 from calibrate.mirroring.vetting import fault_of, is_refusal, trimmed
 from calibrate.mirroring.writer import Request, Writer
-from telescope.fingerprint import digest
-from telescope.terminal import note, progress_bar
-
-_SECONDS_BEFORE_ESTIMATE = 10
+from telescope.cli.terminal import note, progress
+from telescope.profiles.fingerprint import digest
+from telescope.text.sameness import text_key
 
 
 def originals_among(examples: Sequence[Example]) -> list[Example]:
@@ -33,20 +30,13 @@ def originals_among(examples: Sequence[Example]) -> list[Example]:
 def mirror_all(
     originals: Sequence[Example], writer: Writer, generator: str, journal: Journal, parallel: int
 ) -> None:
-    started, has_estimated = time.monotonic(), False
-    with progress_bar() as progress:
-        task = progress.add_task("Writing", total=len(originals))
+    with progress("Writing", len(originals), resumable=True) as bar:
         for start in range(0, len(originals), parallel):
             batch = originals[start : start + parallel]
             requests = [Request.to_mirror(human) for human in batch]
             for human, request, reply in zip(batch, requests, writer.write(requests), strict=True):
                 journal.add(human, *_outcome(human, request.sample, reply, generator))
-            done, seconds = start + len(batch), time.monotonic() - started
-            progress.update(task, completed=done)
-            if not has_estimated and seconds > _SECONDS_BEFORE_ESTIMATE and done < len(originals):
-                left = timedelta(seconds=round(seconds / done * (len(originals) - done)))
-                note(f"About {left} to go. If you interrupt it, the same command goes on.")
-                has_estimated = True
+            bar.advance(len(batch))
 
 
 def _outcome(

@@ -3,7 +3,8 @@
 import re
 from typing import Literal
 
-from calibrate.data import identified_language
+from calibrate.data.cropping import cut_at_word
+from calibrate.data.examples import identified_language
 from telescope.post import replace_surrogates
 
 Fault = Literal["refusal", "copy", "too_short", "other_language", "unfinished"]
@@ -53,7 +54,7 @@ def _shortened(text: str, sample: str) -> str:
     ends = [end.end() for end in _SENTENCE_END.finditer(text, 0, longest + 1)]
     if ends := [end for end in ends if end >= _SHORTEST * len(sample)]:
         return text[: min(ends, key=lambda end: abs(end - len(sample)))]
-    return text[: len(sample) + 1].rsplit(maxsplit=1)[0]
+    return cut_at_word(text, len(sample))
 
 
 def is_refusal(reply: str, sample: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from calibrate.data import Example
+from calibrate.data.examples import Example
 
 _LONGEST_SAMPLE = 4000  # characters
 _LANGUAGE_NAMES = {

@@ -10,13 +10,13 @@ from torch.nn.functional import cross_entropy
 from transformers import AutoModelForCausalLM
 
 from calibrate.training.loop import Schedule, optimise
-from calibrate.training.workshop import CHECKPOINT_FILE, AdapterShape, Workshop, trainable
-from telescope.batching import plan_batches
+from calibrate.training.run import CHECKPOINT_FILE, AdapterShape, TrainingRun, trainable
 from telescope.errors import UserError
-from telescope.fingerprint import model_digest
 from telescope.models.batch import TokenBatch
-from telescope.models.loading import load_model, load_tokenizer, loading
-from telescope.spec import ModelSpec
+from telescope.models.loading import load_model, load_tokenizer, loading, pinned
+from telescope.profiles.fingerprint import model_digest
+from telescope.profiles.spec import ModelSpec
+from telescope.scoring.batching import plan_batches
 
 _IGNORED = -100
 
@@ -31,9 +31,11 @@ class CausalTuning:
 
 
 def tune_causal(
-    name: str, base: ModelSpec, texts: Sequence[str], tuning: CausalTuning, workshop: Workshop
+    name: str, base: ModelSpec, texts: Sequence[str], tuning: CausalTuning, run: TrainingRun
 ) -> ModelSpec:
     """`base` with its new adapter."""
+
+    base = pinned(base)
 
     def make(folder: Path) -> None:
         tokenizer = load_tokenizer(base)
@@ -42,19 +44,19 @@ def tune_causal(
         if not sequences:
             raise UserError(f"No text for {name} has two tokens. Check --text-column.")
         order: list[int] = []
-        shuffler = random.Random(workshop.seed)
+        shuffler = random.Random(run.seed)
         while len(order) < tuning.steps * tuning.texts_per_step:
             order += shuffler.sample(range(len(sequences)), len(sequences))
         with loading(base.model):
-            model = load_model(AutoModelForCausalLM, base, dtype=workshop.runtime.dtype)
-            model = workshop.adapted(model, tuning.shape).train(tuning.shape.dropout > 0)
+            model = load_model(AutoModelForCausalLM, base, dtype=run.runtime.dtype)
+            model = run.adapted(model, tuning.shape).train(tuning.shape.dropout > 0)
 
         def losses(step: int) -> Iterator[Tensor]:
             start = step * tuning.texts_per_step
             chosen = [sequences[at] for at in order[start : start + tuning.texts_per_step]]
             predictions = sum(len(ids) - 1 for ids in chosen)
-            for piece in plan_batches([len(ids) for ids in chosen], workshop.limits):
-                batch = TokenBatch.of([chosen[at] for at in piece], workshop.runtime.device)
+            for piece in plan_batches([len(ids) for ids in chosen], run.limits):
+                batch = TokenBatch.of([chosen[at] for at in piece], run.runtime.device)
                 output = model(
                     input_ids=batch.padded, attention_mask=batch.mask.long(), use_cache=False
                 )
@@ -63,9 +65,9 @@ def tune_causal(
                 logits = output.logits.float().flatten(0, 1)
                 yield cross_entropy(logits, targets.flatten(), reduction="sum") / predictions
 
-        schedule = Schedule(tuning.steps, tuning.learning_rate, workshop.seed)
+        schedule = Schedule(tuning.steps, tuning.learning_rate, run.seed)
         optimise(name, trainable(model), losses, schedule, folder / CHECKPOINT_FILE)
         model.save_pretrained(folder, save_embedding_layers=False)
 
-    folder = workshop.once(["causal", model_digest(base), list(texts), asdict(tuning)], make)
+    folder = run.once(["causal", model_digest(base), list(texts), asdict(tuning)], make)
     return base.model_copy(update={"adapter": str(folder)})

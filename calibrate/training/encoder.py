@@ -12,12 +12,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from calibrate.training.excerpts import Excerpt, balancing_weights
 from calibrate.training.loop import Schedule, optimise
-from calibrate.training.workshop import CHECKPOINT_FILE, AdapterShape, Workshop, trainable
-from telescope.batching import plan_batches
-from telescope.fingerprint import model_digest
+from calibrate.training.run import CHECKPOINT_FILE, AdapterShape, TrainingRun, trainable
 from telescope.models.encoder import CLASSIFIER_FILE, load_encoder, mean_states
-from telescope.models.loading import loading
-from telescope.spec import EncoderSpec, ModelSpec
+from telescope.models.loading import loading, pinned
+from telescope.profiles.fingerprint import model_digest
+from telescope.profiles.spec import EncoderSpec, ModelSpec
+from telescope.scoring.batching import plan_batches
 
 _TEXTS_PER_STEP = 16
 _STEPS_SORTED_TOGETHER = 40
@@ -33,22 +33,24 @@ class EncoderTuning:
 
 
 def tune_encoder(
-    base: ModelSpec, excerpts: Sequence[Excerpt], tuning: EncoderTuning, workshop: Workshop
+    base: ModelSpec, excerpts: Sequence[Excerpt], tuning: EncoderTuning, run: TrainingRun
 ) -> EncoderSpec:
     """One pass over `excerpts`."""
-    device = workshop.runtime.device
+    device = run.runtime.device
+
+    base = pinned(base)
 
     def make(folder: Path) -> None:
         with loading(base.model):
-            model, tokenizer = load_encoder(base, tuning.layers, dtype=workshop.runtime.dtype)
-            model = workshop.adapted(model, tuning.shape).eval()
+            model, tokenizer = load_encoder(base, tuning.layers, dtype=run.runtime.dtype)
+            model = run.adapted(model, tuning.shape).eval()
         sequences = [tuple(tokenizer.encode(excerpt.text).ids) for excerpt in excerpts]
-        steps = _steps([len(ids) for ids in sequences], workshop.seed)
+        steps = _steps([len(ids) for ids in sequences], run.seed)
         humans = torch.tensor([float(excerpt.is_human) for excerpt in excerpts], device=device)
         weights = torch.tensor(balancing_weights(excerpts), device=device)
 
         def states(step: list[int]) -> Iterator[tuple[list[int], Tensor]]:
-            for piece in plan_batches([len(sequences[at]) for at in step], workshop.limits):
+            for piece in plan_batches([len(sequences[at]) for at in step], run.limits):
                 chosen = [step[at] for at in piece]
                 yield chosen, mean_states(model, [sequences[at] for at in chosen], device)
 
@@ -67,7 +69,7 @@ def tune_encoder(
                 )
                 yield loss / _TEXTS_PER_STEP
 
-        schedule = Schedule(len(steps), tuning.learning_rate, workshop.seed)
+        schedule = Schedule(len(steps), tuning.learning_rate, run.seed)
         parameters = trainable(model, classifier)
         optimise("the encoder", parameters, losses, schedule, folder / CHECKPOINT_FILE)
         model.save_pretrained(folder, save_embedding_layers=False)
@@ -75,7 +77,7 @@ def tune_encoder(
         bias = classifier.bias.detach() - weight @ centre
         save_file({"weight": weight, "bias": bias}, folder / CLASSIFIER_FILE)
 
-    folder = workshop.once(["encoder", model_digest(base), list(excerpts), asdict(tuning)], make)
+    folder = run.once(["encoder", model_digest(base), list(excerpts), asdict(tuning)], make)
     return EncoderSpec(
         model=base.model, revision=base.revision, adapter=str(folder), layers=tuning.layers
     )

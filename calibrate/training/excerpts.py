@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import regex
 
+from calibrate.data.cropping import cut_at_word
+
 _SHORTEST, _LONGEST = 90, 520  # characters
 _LENGTH_BINS = (100, 140, 200, 300)
 _MAX_WEIGHT = 2.5
@@ -32,7 +34,7 @@ Edit = Callable[[str, random.Random], str]
 
 
 def opening(text: str, _chance: random.Random) -> str:
-    return text if len(text) <= _LONGEST else text[:_LONGEST].rsplit(" ", 1)[0]
+    return cut_at_word(text, _LONGEST)
 
 
 def crop(text: str, chance: random.Random) -> str:

@@ -4,37 +4,41 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-import numpy as np
-
-from calibrate.data import Example
-from calibrate.scoring import CachedScoring
+from calibrate.data.examples import Example
+from calibrate.data.scoring import CachedScoring
 from calibrate.training.causal import CausalTuning, tune_causal
 from calibrate.training.encoder import EncoderTuning, tune_encoder
 from calibrate.training.excerpts import Edit, Excerpt, crop, opening, vary
-from calibrate.training.head import FOLDS, fit_head
-from calibrate.training.material import by_language, group_of, hold_out
+from calibrate.training.head import FOLDS, STATISTICS, fit_linear
 from calibrate.training.ngrams import fit_ngrams
-from calibrate.training.workshop import AdapterShape, Workshop
-from telescope.cleaning import clean
+from calibrate.training.run import AdapterShape, TrainingRun
+from calibrate.training.training_set import by_language, group_of, hold_out
 from telescope.errors import UserError
-from telescope.head import Head
 from telescope.models.loading import load_config
-from telescope.profile import Profile
+from telescope.profiles.profile import Profile
+from telescope.profiles.spec import (
+    CombinerSpec,
+    ModelSpec,
+    PairSpec,
+    PartSpec,
+    ProfileSpec,
+    ScorerSpec,
+)
 from telescope.settings import Settings
-from telescope.spec import ModelSpec, PairSpec, ProfileSpec, ScorerSpec
+from telescope.text.cleaning import Cleaning, clean
 
 XLM_ROBERTA = ModelSpec(
     model="FacebookAI/xlm-roberta-base", revision="e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
 )
 
-_WINDOW_TOKENS, _WINDOWS = 192, 16
+CLEANING: Cleaning = "standard"
+
+_SEGMENT_TOKENS, _SEGMENTS = 192, 16
 _MAX_CHARACTERS = 10_000
 _HELD_OUT_SHARE = 0.2
 _ENCODER_LAYERS, _ADAPTED_LAYERS = 8, 6
 _NGRAM_PASSES = 3
-_HEAD_FILE = "head.safetensors"
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class FusedRecipe:
 def train_fused(
     examples: Sequence[Example], base: ModelSpec, recipe: FusedRecipe, settings: Settings, seed: int
 ) -> ProfileSpec:
-    workshop = Workshop.from_settings(settings, seed)
+    run = TrainingRun.from_settings(settings, seed)
     languages = by_language(examples, ["human", "machine"])
     rows = [row for own in languages.values() for row in own]
     training, held = hold_out(rows, _HELD_OUT_SHARE, recipe.held_out or 1200, seed)
@@ -74,31 +78,28 @@ def train_fused(
     excerpts = _excerpts(training, recipe.encoder_texts or len(training), edits, seed)
     shape = AdapterShape(rank=16, alpha=32, top_layers=_ADAPTED_LAYERS)
     tuning = EncoderTuning(min(_ENCODER_LAYERS, encoder_depth), shape, learning_rate=8e-4)
-    encoder = tune_encoder(recipe.encoder, excerpts, tuning, workshop)
-    pair = _contrast_pair(base, depth, training, edits, recipe, workshop)
+    encoder = tune_encoder(recipe.encoder, excerpts, tuning, run)
+    pair = _contrast_pair(base, depth, training, edits, recipe, run)
 
-    def spec_with(head: Head) -> ProfileSpec:
-        file = _stored(head, workshop)
-        scorer = ScorerSpec(languages=list(languages), pairs=[pair], encoder=encoder, head=file)
-        return ProfileSpec(
-            format=1,
-            cleaning="standard",
-            max_tokens=_WINDOW_TOKENS,
-            max_windows=_WINDOWS,
-            scorers=[scorer],
-        )
-
-    nothing = np.zeros(2, dtype=np.float32)
-    headless = spec_with(Head(dict.fromkeys(languages, nothing), nothing, None, 0.0))
-    unseen = _excerpts(held, len(held), edits[:1], seed)
-    scoring = CachedScoring(Profile("headless", headless), settings)
-    found = scoring.evidence(headless.scorers[0], [excerpt.text for excerpt in unseen])
-    usable = {excerpt: each for excerpt, each in zip(unseen, found, strict=True) if each}
-    ngrams = None
+    parts = [
+        PartSpec(kind="pair", name=STATISTICS, observer=pair.observer, performer=pair.performer),
+        PartSpec(kind="encoder", encoder=encoder),
+    ]
     if recipe.ngrams:
         passes = _NGRAM_PASSES if recipe.vary else 1
         ngrams = fit_ngrams(_excerpts(training, passes * len(training), edits, seed))
-    return spec_with(fit_head(list(usable), list(usable.values()), ngrams, list(languages)))
+        parts.append(PartSpec(kind="ngrams", weights=run.stored(ngrams.arrays())))
+
+    scorer = ScorerSpec(languages=list(languages), parts=parts)
+    spec = ProfileSpec(format=2, cleaning=CLEANING, max_tokens=_SEGMENT_TOKENS, scorers=[scorer])
+    unseen = _excerpts(held, len(held), edits[:1], seed)
+    scoring = CachedScoring(Profile("the new parts", spec), settings)
+    found = scoring.numbers([excerpt.text for excerpt in unseen])
+    usable = [excerpt for excerpt in dict.fromkeys(unseen) if all(found[excerpt.text].values())]
+    numbers = [{name: own or {} for name, own in found[each.text].items()} for each in usable]
+    weights = run.stored(fit_linear(usable, numbers, scorer.languages))
+    scorer = scorer.model_copy(update={"combiner": CombinerSpec(kind="linear", weights=weights)})
+    return spec.model_copy(update={"scorers": [scorer], "max_windows": _SEGMENTS})
 
 
 def _contrast_pair(
@@ -107,7 +108,7 @@ def _contrast_pair(
     rows: Sequence[Example],
     edits: Sequence[Edit],
     recipe: FusedRecipe,
-    workshop: Workshop,
+    run: TrainingRun,
 ) -> PairSpec:
     rank, texts_per_step = recipe.rank or 16, recipe.texts_per_step or 8
     top_layers = recipe.top_layers or max(1, depth // 5)
@@ -117,13 +118,13 @@ def _contrast_pair(
         recipe.steps or min(100, math.ceil(fewest / texts_per_step)),
         texts_per_step,
         recipe.learning_rate or 1e-3,
-        _WINDOW_TOKENS,
+        _SEGMENT_TOKENS,
     )
 
     def tuned(role: str, label: str) -> ModelSpec:
         own = [row for row in rows if row.label == label]
-        excerpts = _excerpts(own, tuning.steps * texts_per_step, edits, workshop.seed)
-        return tune_causal(role, base, [excerpt.text for excerpt in excerpts], tuning, workshop)
+        excerpts = _excerpts(own, tuning.steps * texts_per_step, edits, run.seed)
+        return tune_causal(role, base, [excerpt.text for excerpt in excerpts], tuning, run)
 
     return PairSpec(
         observer=tuned("the observer", "human"), performer=tuned("the performer", "machine")
@@ -139,19 +140,9 @@ def _excerpts(
     excerpts = []
     for index in range(count):
         row = order[index % len(order)]
-        text = clean(row.text, "standard", _MAX_CHARACTERS).text
+        text = clean(row.text, CLEANING, _MAX_CHARACTERS).text
         for edit in edits:
             text = edit(text, chance)
         if text:
             excerpts.append(Excerpt(text, row.label == "human", row.language or "", group_of(row)))
     return excerpts
-
-
-def _stored(head: Head, workshop: Workshop) -> str:
-    def make(folder: Path) -> None:
-        head.save(folder / _HEAD_FILE)
-
-    job = [list(head.statistics), [each.tolist() for each in head.statistics.values()]]
-    ngrams = head.ngrams and head.ngrams.weights.tolist()
-    folder = workshop.once(["head", job, head.encoder.tolist(), ngrams, head.tail_scale], make)
-    return str(folder / _HEAD_FILE)

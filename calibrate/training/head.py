@@ -1,6 +1,6 @@
-"""Fits the head, on texts that no adapter saw."""
+"""Fits the weights of the linear combiner, on texts that no adapter saw."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,14 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 
 from calibrate.training.excerpts import Excerpt, balancing_weights
-from telescope.head import STATISTICS, Head, pair_features
-from telescope.ngrams import Ngrams
-from telescope.pipeline import Evidence
-from telescope.terminal import note
+from telescope.cli.terminal import note
+from telescope.moves import forward_moved_names
+from telescope.scoring.combiners.linear import TAIL_SCALE
+from telescope.scoring.parts import LOGIT, Numbers
 
 Array = NDArray[np.float64]
 
+STATISTICS = "statistics"  # the name of the pair among the parts
 FOLDS = 3
 _INVERSE_PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0)
 _OWN_LANGUAGE_SCALE = 0.5  # a language's own weights are penalised more than the shared ones
@@ -27,18 +28,19 @@ _PRIOR_WEIGHT, _PRIOR_STRENGTH = 0.6, 0.05
 _TAIL_SHARE = 0.1
 
 
-def fit_head(
+def fit_linear(
     excerpts: Sequence[Excerpt],
-    evidence: Sequence[Evidence],
-    ngrams: Ngrams | None,
+    numbers: Sequence[Mapping[str, Numbers]],
     languages: Sequence[str],
-) -> Head:
+) -> dict[str, Array]:
+    """The arrays to store, from each excerpt's numbers by part. All but the pair give a logit."""
     humans = np.array([excerpt.is_human for excerpt in excerpts])
     weights = np.array(balancing_weights(excerpts))
-    statistics, unseen = _fit_statistics(excerpts, evidence, languages, humans, weights)
-    parts = {STATISTICS: unseen, "encoder": np.array([each.encoder_logit for each in evidence])}
-    if ngrams:
-        parts["ngrams"] = np.array([ngrams.logit(excerpt.text) for excerpt in excerpts])
+    features = np.array([list(each[STATISTICS].values()) for each in numbers])
+    statistics, unseen = _fit_statistics(excerpts, features, languages, humans, weights)
+    others = [name for name in numbers[0] if name != STATISTICS]
+    parts = {STATISTICS: unseen}
+    parts |= {name: np.array([each[name][LOGIT] for each in numbers]) for name in others}
     logits = np.stack(list(parts.values()), axis=1)
     shares, bias = _fuse(logits, humans, weights)
     scores = logits @ shares + bias
@@ -47,24 +49,27 @@ def fit_head(
         f"AUROC on the head's {len(excerpts):,} texts: {', '.join(aurocs)};"
         f" fused {roc_auc_score(humans, scores):.3f}."
     )
-    tail = np.sort(scores[humans])[: max(2, round(_TAIL_SHARE * humans.sum()))]
-    return Head(
-        {name: (shares[0] * each).astype(np.float32) for name, each in statistics.items()},
-        np.array([shares[1], bias], dtype=np.float32),
-        ngrams and Ngrams(ngrams.rarity, (shares[2] * ngrams.weights).astype(np.float32)),
-        tail_scale=float((tail[-1] - tail[:-1]).mean()),
-    )
+    arrays = {f"{STATISTICS}.{name}": shares[0] * each for name, each in statistics.items()}
+    # The bias goes with a cheap part, so that the cascade's score has it.
+    for name, share in zip(others, shares[1:], strict=True):
+        arrays[name] = np.array([share, bias if name == others[0] else 0.0])
+    return arrays | {TAIL_SCALE: np.array([tail_scale(scores[humans])])}
+
+
+def tail_scale(human_scores: Array) -> float:
+    """The scale at which the lowest of them fall off, exponentially."""
+    tail = np.sort(human_scores)[: max(2, round(_TAIL_SHARE * len(human_scores)))]
+    return float((tail[-1] - tail[:-1]).mean())
 
 
 def _fit_statistics(
     excerpts: Sequence[Excerpt],
-    evidence: Sequence[Evidence],
+    features: Array,
     languages: Sequence[str],
     humans: NDArray[np.bool_],
     weights: Array,
 ) -> tuple[dict[str, Array], Array]:
     """Each language's weights and bias, and each text's logit from the folds that lack it."""
-    features = np.array([pair_features(each.statistics[0]) for each in evidence], dtype=np.float64)
     member = np.array([[each.language == name for name in languages] for each in excerpts])
     centres = np.array([features[own if own.any() else ~own].mean(axis=0) for own in member.T])
     centred = features - member @ centres
@@ -112,3 +117,6 @@ def _fuse(logits: Array, humans: NDArray[np.bool_], weights: Array) -> tuple[Arr
         loss, [_PRIOR_WEIGHT] * parts + [0], bounds=[(0, None)] * parts + [(None, None)]
     )
     return found.x[:-1], float(found.x[-1])
+
+
+forward_moved_names(__name__)

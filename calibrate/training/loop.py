@@ -4,16 +4,15 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from telescope.cli.terminal import note, progress
 from telescope.errors import UserError
 from telescope.models.runtime import out_of_memory_as_memory_error
-from telescope.terminal import note, progress_bar
 
 CHECKPOINT_SECONDS = 30.0
 _WARM_UP_SHARE = 0.06
@@ -42,20 +41,15 @@ def optimise(
     optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0.0)
     first = _restore(checkpoint, parameters, optimiser) if checkpoint.exists() else 0
     note(f"Training {name}: {'resuming at ' if first else ''}step {first + 1} of {schedule.steps}.")
-    started = saved = time.monotonic()
-    with progress_bar() as progress:
-        task = progress.add_task("Training", total=schedule.steps, completed=first)
+    saved = time.monotonic()
+    with progress("Training", schedule.steps - first, resumable=True) as bar:
         for step in range(first, schedule.steps):
             torch.manual_seed(schedule.seed + step)  # so that dropout is the same after a resume
             optimiser.param_groups[0]["lr"] = schedule.rate(step)
             loss = _step(optimiser, parameters, losses(step))
-            progress.update(task, advance=1, description=f"Training, loss {loss:.3f}")
+            bar.update(step + 1 - first, f"Training, loss {loss:.3f}")
             if (now := time.monotonic()) - saved >= CHECKPOINT_SECONDS:
                 _save(checkpoint, parameters, optimiser, step + 1)
-                if saved == started or not progress.console.is_terminal:
-                    left = (schedule.steps - step - 1) * (now - started) / (step + 1 - first)
-                    wait = timedelta(seconds=round(left))
-                    note(f"Step {step + 1}, loss {loss:.3f}: about {wait} to go.")
                 saved = now
 
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 from sklearn.metrics import roc_auc_score
 
-from calibrate.data import Example
-from calibrate.scoring import CachedScoring
+from calibrate.data.examples import Example
+from calibrate.data.scoring import CachedScoring
 from calibrate.training.causal import CausalTuning, tune_causal
-from calibrate.training.material import by_language, hold_out
-from calibrate.training.workshop import AdapterShape, Workshop
-from telescope.profile import Profile
+from calibrate.training.run import AdapterShape, TrainingRun
+from calibrate.training.training_set import by_language, hold_out
+from telescope.cli.terminal import note
+from telescope.models.loading import pinned
+from telescope.profiles.profile import Profile
+from telescope.profiles.spec import ModelSpec, PartSpec, ProfileSpec, ScorerSpec
 from telescope.settings import Settings
-from telescope.spec import ModelSpec, PairSpec, ProfileSpec, ScorerSpec
-from telescope.terminal import note
 
 _HELD_OUT_SHARE = 0.15
 
@@ -49,11 +50,13 @@ def train_paper(
     settings: Settings,
     seed: int,
 ) -> ProfileSpec:
-    workshop = Workshop.from_settings(settings, seed)
+    run = TrainingRun.from_settings(settings, seed)
     languages = by_language(examples, ["machine"])
     bases = {language: base_for(language) for language in languages}
-    if any(scorer.head for scorer in template.scorers):  # its windows and cleaning are the head's
-        template = ProfileSpec(format=1, identifier=template.identifier, scorers=template.scorers)
+    if any(
+        scorer.head for scorer in template.scorers
+    ):  # its segments and cleaning suit only its head
+        template = ProfileSpec(format=2, identifier=template.identifier, scorers=template.scorers)
 
     def spec_of(scorers: list[ScorerSpec]) -> ProfileSpec:
         return template.model_copy(update={"scorers": scorers})
@@ -63,13 +66,13 @@ def train_paper(
         training, held = hold_out(rows, _HELD_OUT_SHARE, recipe.held_out or 200, seed)
         texts = [row.text for row in training if row.label == "machine"]
         tuning = recipe.tuning(language, template.max_tokens)
-        base = bases[language]
-        tuned = tune_causal(f"the adapter for {language}", base, texts, tuning, workshop)
+        base = pinned(bases[language])
+        tuned = tune_causal(f"the adapter for {language}", base, texts, tuning, run)
         orders = [
-            PairSpec(observer=base, performer=tuned),
-            PairSpec(observer=tuned, performer=base),
+            PartSpec(kind="pair", observer=base, performer=tuned),
+            PartSpec(kind="pair", observer=tuned, performer=base),
         ]
-        candidates = [ScorerSpec(languages=[language], pairs=[pair]) for pair in orders]
+        candidates = [ScorerSpec(languages=[language], parts=[pair]) for pair in orders]
         if len({row.label for row in held}) < 2:
             note(f"{language}: no human rows to compare the roles on; the tuned model performs.")
             scorers.append(candidates[0])

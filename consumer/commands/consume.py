@@ -3,11 +3,11 @@
 import shlex
 
 from consumer.settings import ServiceSettings
-from telescope.commands.options import ProfileOption
+from telescope.cli.options import ProfileOption
 from telescope.detector import Detector
 from telescope.errors import UserError
 from telescope.monitor import Monitor
-from telescope.profile import Profile
+from telescope.profiles.profile import Profile
 
 
 def consume(profile: ProfileOption = None) -> None:
@@ -15,7 +15,7 @@ def consume(profile: ProfileOption = None) -> None:
 
     It is configured by the TELESCOPE_* variables, which docs/operations.md lists.
     """
-    from consumer.process import serve
+    from consumer.service.process import serve
 
     serve(ServiceSettings.load(profile=profile), load_detector)
 

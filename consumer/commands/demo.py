@@ -10,21 +10,21 @@ import typer
 from rich.console import Console
 
 from consumer.demo.samples import sample_posts, scorecard
-from telescope.commands.file_options import (
+from telescope.cli.file_options import (
     EncodingOption,
     FormatOption,
     IdColumnOption,
     TextColumnOption,
 )
-from telescope.commands.options import ProfileOption
+from telescope.cli.options import ProfileOption
+from telescope.cli.terminal import note, plain
+from telescope.cli.verdict_table import VerdictTable, summary
 from telescope.detector import Detector
 from telescope.errors import UserError
 from telescope.files import InputFile, PostColumns, posts_of
 from telescope.files.read_ahead import chunks_of
 from telescope.settings import Settings
-from telescope.terminal import note, plain
 from telescope.verdict import Label, Verdict
-from telescope.verdict_table import VerdictTable, summary
 
 
 def demo(
@@ -41,7 +41,7 @@ def demo(
 ) -> None:
     """Run the service on an embedded broker, feed it posts, and show the verdicts."""
     from consumer.demo.round_trip import round_trip
-    from consumer.logs import configure_logs
+    from consumer.observability.logs import configure_logs
 
     settings = Settings.load(profile=profile, text_field=text_column, id_field=id_column)
     source = InputFile(file, file_format, encoding) if file else None

@@ -7,7 +7,7 @@ import typer
 
 from consumer.replay.bounds import Bound, milliseconds_of
 from consumer.settings import ServiceSettings, checked_topic
-from telescope.commands.options import ProfileOption
+from telescope.cli.options import ProfileOption
 from telescope.detector import Detector
 from telescope.errors import UserError
 
@@ -40,7 +40,7 @@ def replay(
 
     It joins no group and commits nothing, so it cannot disturb the service.
     """
-    from consumer.logs import configure_logs
+    from consumer.observability.logs import configure_logs
     from consumer.replay.run import Replay
 
     settings = ServiceSettings.load(profile=profile)

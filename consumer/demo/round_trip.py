@@ -10,18 +10,18 @@ from typing import Any, get_args
 from kafka import KafkaConsumer
 from pydantic import SecretStr
 
-from consumer.assembly import assembled
 from consumer.demo.embedded_broker import API_VERSION, embedded_broker
-from consumer.messages import Message
-from consumer.polling import consumer_outside_group
-from consumer.publisher import Publisher
-from consumer.records import LoadScorer
-from consumer.service import Requests
+from consumer.kafka.messages import Message
+from consumer.kafka.polling import consumer_outside_group
+from consumer.kafka.publisher import Publisher
+from consumer.kafka.topics import Topics
+from consumer.records.reader import LoadDetector
+from consumer.service.assembly import assembled
+from consumer.service.loop import Requests
 from consumer.settings import ServiceSettings
-from consumer.topics import Topics
+from telescope.cli.terminal import note
 from telescope.post import Post
 from telescope.settings import Settings
-from telescope.terminal import note
 from telescope.verdict import Label, Verdict
 
 # The broker forgets its oldest records, read or not, so no more than this is sent at a time.
@@ -61,7 +61,7 @@ class RoundTrip:
 
 
 @contextmanager
-def round_trip(detector_settings: Settings, load: LoadScorer) -> Iterator[RoundTrip]:
+def round_trip(detector_settings: Settings, load: LoadDetector) -> Iterator[RoundTrip]:
     """Blocks while the models load."""
     settings = _service_settings(detector_settings)
     [posts_topic], verdicts_topic = settings.input_topic, settings.output_topic

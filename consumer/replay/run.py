@@ -9,23 +9,23 @@ from dataclasses import dataclass
 from kafka import TopicPartition
 from pydantic_core import to_json
 
-from consumer.client_errors import explained
-from consumer.dead_letter import DeadLetter
-from consumer.format_guard import FormatGuard
-from consumer.messages import message_for
-from consumer.pace import Pace
-from consumer.publisher import Publisher
-from consumer.records import LoadScorer, Record, RecordReader, place
+from consumer.kafka.client_errors import explained
+from consumer.kafka.messages import message_for
+from consumer.kafka.publisher import Publisher
+from consumer.kafka.topics import TopicFacts, Topics
+from consumer.records.dead_letter import DeadLetter
+from consumer.records.format_guard import FormatGuard
+from consumer.records.pace import Pace
+from consumer.records.reader import LoadDetector, Record, RecordReader, place
 from consumer.replay.bounds import Bound
 from consumer.replay.topic_range import TopicRange
 from consumer.settings import ServiceSettings
-from consumer.topics import TopicFacts, Topics
+from telescope.cli.terminal import note, progress
+from telescope.cli.verdict_table import summary
 from telescope.errors import UserError
 from telescope.monitor import Monitor
 from telescope.post import Post
-from telescope.terminal import note, progress_bar
 from telescope.verdict import Label, Verdict
-from telescope.verdict_table import summary
 
 WINDOW_SECONDS = 10
 
@@ -42,19 +42,19 @@ class Replay:
         self._guard = FormatGuard()
         self._bad_records = self._tombstones = 0
 
-    def print_verdicts(self, load: LoadScorer, output_topic: str | None) -> None:
+    def print_verdicts(self, load: LoadDetector, output_topic: str | None) -> None:
         """Also publishes to `output_topic` those that the service would."""
         labels: Counter[Label] = Counter()
         publish = self.settings.publish
 
         def verdict_lines(window: list[Record]) -> list[str]:
-            outcomes = self._reader.judge(window, scorer)
+            outcomes = self._reader.judge(window, detector)
             self._report([result for _, result in outcomes])
             judged = [(each, each.result) for each in outcomes if isinstance(each.result, Verdict)]
             labels.update(verdict.label for _, verdict in judged)
             if output_topic:
-                owed = [outcome for outcome, verdict in judged if verdict.label in publish]
-                publisher.publish(message_for(each, topics[output_topic]) for each in owed)
+                chosen = [outcome for outcome, verdict in judged if verdict.label in publish]
+                publisher.publish(message_for(each, topics[output_topic]) for each in chosen)
             return [verdict.to_json() for _, verdict in judged]
 
         with ExitStack() as parts:
@@ -62,7 +62,7 @@ class Replay:
             if output_topic:
                 publisher = parts.enter_context(closing(Publisher(self.settings)))
             if records.size:
-                scorer = load(self.settings, Monitor())
+                detector = load(self.settings, Monitor())
                 self._print(records, verdict_lines)
         note(summary(labels) + self._left_out())
         if output_topic:
@@ -102,17 +102,15 @@ class Replay:
 
     def _print(self, records: TopicRange, lines_of: Callable[[list[Record]], list[str]]) -> int:
         pace, printed = Pace(self.settings.window_size, WINDOW_SECONDS), 0
-        with progress_bar() as progress:
-            task = progress.add_task("Replaying", total=records.size)
+        with progress("Replaying", records.size) as bar:
             while records.offsets_left:
                 window, started = records.read(pace.records), time.monotonic()
                 lines = lines_of(window)
                 pace.scored(len(window), time.monotonic() - started)
-                progress.update(task, completed=records.size - records.offsets_left)
+                bar.update(records.size - records.offsets_left)
                 if lines:
-                    progress.stop()  # or the bar would be drawn over the output
-                    print(*lines, sep="\n", flush=True)
-                    progress.start()
+                    with bar.hidden():
+                        print(*lines, sep="\n", flush=True)
                     printed += len(lines)
         return printed
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from kafka import TopicPartition, errors
 
-from consumer.polling import consumer_outside_group, poll_records, seek_to_oldest
-from consumer.records import Record
+from consumer.kafka.polling import consumer_outside_group, poll_records, seek_to_oldest
+from consumer.records.reader import Record
 from consumer.replay.bounds import Bound
 from consumer.settings import ServiceSettings
-from telescope.terminal import note
+from telescope.cli.terminal import note
 
 POLL_MS = 500
 

@@ -17,7 +17,7 @@ from telescope.errors import BadRecordError, UserError
 from telescope.files.delimited import TOO_LONG, UNDECODABLE, Header, TableParser, has_column
 from telescope.files.rows import Line, Parsed, Row, listed
 from telescope.post import MAX_RECORD_BYTES, decode_json
-from telescope.terminal import note
+from telescope.text.printable import note
 
 HEADER_SEARCH_LINES = 20
 

@@ -1,8 +1,8 @@
 """The language that a row gives: a code, or a name as people type it in a spreadsheet."""
 
 from telescope.files.rows import Row, folded
-from telescope.language import language_code
-from telescope.terminal import note
+from telescope.text.language import language_code
+from telescope.text.printable import note
 
 _NAMES = {
     "ca": "cat catalan català catalán",

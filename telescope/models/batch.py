@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from telescope.stages import TokenIds
+from telescope.models.batch_model import TokenIds
 
 
 @dataclass(frozen=True)

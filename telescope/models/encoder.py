@@ -1,7 +1,7 @@
-"""A cut-down encoder with its adapter merged in, read as one stage."""
+"""A cut-down encoder with its adapter merged in, run as one model."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,14 @@ from transformers import AutoModel
 
 from telescope.errors import UserError
 from telescope.models.batch import TokenBatch
-from telescope.models.loading import load_model, load_tokenizer, loading
+from telescope.models.batch_model import BatchModel, Results, TokenIds
+from telescope.models.loading import load_model, load_tokenizer, loading, pinned
 from telescope.models.lora import Lora
 from telescope.models.projection import Projection
 from telescope.models.runtime import Runtime, out_of_memory_as_memory_error
-from telescope.spec import EncoderSpec, ModelSpec
-from telescope.stages import Results, TokenIds
+from telescope.moves import forward_moved_names
+from telescope.profiles.fingerprint import model_digest
+from telescope.profiles.spec import EncoderSpec, ModelSpec
 
 CLASSIFIER_FILE = "classifier.safetensors"
 
@@ -53,7 +55,7 @@ def mean_states(model: Any, batch: Sequence[TokenIds], device: torch.device) -> 
     return states.sum(1) / tokens.mask.sum(1, keepdim=True)
 
 
-class EncoderStage:
+class Encoder:
     """Gives each text the log-odds that it is human."""
 
     pads = True
@@ -85,3 +87,13 @@ class EncoderStage:
 
     def device_memory_bytes(self) -> int:
         return self._runtime.memory_bytes()
+
+
+def load_encoders(specs: Iterable[EncoderSpec], runtime: Runtime) -> dict[EncoderSpec, BatchModel]:
+    return {
+        spec: Encoder(f"{model_digest(pinned(spec))}:{runtime.dtype}", spec, runtime)
+        for spec in specs
+    }
+
+
+forward_moved_names(__name__)

@@ -1,15 +1,20 @@
 """Reads models and tokenizers from the hub or a folder: safetensors only, and no remote code."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoTokenizer
 
 from telescope.errors import UserError
 from telescope.models.runtime import out_of_memory_as_memory_error
-from telescope.spec import ModelSpec
+from telescope.profiles.spec import ModelSpec
+
+_COMMIT = re.compile("[0-9a-f]{40}")
 
 
 @contextmanager
@@ -28,9 +33,19 @@ def loading(name: str) -> Iterator[None]:
     except Exception as error:
         cause = next(iter(str(error).strip().splitlines()), type(error).__name__)[:200]
         raise UserError(
-            f"Cannot load {name} ({cause.rstrip('.')}). Check its name, that it has safetensors"
-            " weights, and that the model hub can be reached; offline, see `telescope fetch`."
+            f"Cannot load {name} ({cause.rstrip('.')}). Check that a folder or a model on the"
+            " hub has that name and safetensors weights, and that the hub can be reached; offline,"
+            " see `telescope fetch`."
         ) from error
+
+
+def pinned(spec: ModelSpec) -> ModelSpec:
+    """At the commit that its revision stands for now, since a branch or a tag can move."""
+    if Path(spec.model).is_absolute() or _COMMIT.fullmatch(spec.revision or ""):
+        return spec
+    with loading(spec.model):
+        file = hf_hub_download(spec.model, "config.json", revision=spec.revision)
+    return spec.model_copy(update={"revision": Path(file).parent.name})
 
 
 def load_config(spec: ModelSpec) -> Any:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from telescope.binoculars import Floats
 from telescope.errors import UserError
-from telescope.stages import Results
+from telescope.models.batch_model import Floats, Results
 
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 

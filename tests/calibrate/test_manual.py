@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from calibrate.data import read_examples
+from calibrate.data.examples import read_examples
 from telescope import Detector
-from tests.calibrate.synthetic import read_rows
-from tests.tiny_models import write_model
+from tests.support.synthetic import read_rows
+from tests.support.tiny_models import write_model
 
 DOCS = Path(__file__).parents[2] / "docs"
 HUMAN_WORDS = "we they got went back home with the kids and had a really good laugh about it all"

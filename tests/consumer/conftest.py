@@ -6,9 +6,9 @@ from functools import partial
 import pytest
 import structlog
 
-from tests.consumer.instance import Instance
-from tests.consumer.kafka_broker import missing_tools, running_kafka
-from tests.consumer.stream import Stream
+from tests.support.instance import Instance
+from tests.support.kafka_broker import missing_tools, running_kafka
+from tests.support.stream import Stream
 
 
 @pytest.fixture(scope="session")

@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from telescope import Detector
-from tests.consumer.instance import ROOT
-from tests.consumer.kafka_broker import wait_for
-from tests.consumer.stream import post
-from tests.tiny_models import sample_texts
+from tests.support.instance import ROOT
+from tests.support.kafka_broker import wait_for
+from tests.support.stream import post
+from tests.support.tiny_models import sample_texts
 
 pytestmark = pytest.mark.kafka
 

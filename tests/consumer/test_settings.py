@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from kafka import KafkaConsumer, KafkaProducer
 
-from consumer.client_options import client_options
+from consumer.kafka.client_options import client_options
 from consumer.replay.bounds import milliseconds_of
 from consumer.settings import ServiceSettings
 from telescope import UserError
@@ -54,7 +54,7 @@ def test_publish_takes_a_word_or_labels(load, word, labels):
 
 
 @pytest.mark.parametrize(
-    ("variables", "mend"),
+    ("variables", "advice"),
     [
         ({"PUBLISH": "robots"}, "write flagged, all"),
         ({"DELIVERY": "twice"}, "exactly-once"),
@@ -70,8 +70,8 @@ def test_publish_takes_a_word_or_labels(load, word, labels):
         ({"KAFKA__SECURITY_PROTOCOL": "SSL", "KAFKA__SSL_CAFILE": "absent.pem"}, "in PEM"),
     ],
 )
-def test_a_wrong_setting_names_its_mend(load, variables, mend):
-    with pytest.raises(UserError, match=mend) as refused:
+def test_a_wrong_setting_names_its_mend(load, variables, advice):
+    with pytest.raises(UserError, match=advice) as refused:
         client_options(KafkaProducer, load(**variables))
     assert "secret" not in str(refused.value)
 

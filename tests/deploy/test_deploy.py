@@ -12,9 +12,9 @@ import pytest
 import yaml
 from kafka import KafkaConsumer
 
-from consumer.client_options import client_options
-from consumer.metrics import Metrics
-from consumer.process import CLOSE_SECONDS
+from consumer.kafka.client_options import client_options
+from consumer.observability.metrics import Metrics
+from consumer.service.process import CLOSE_SECONDS
 from consumer.settings import ServiceSettings
 from telescope.settings import known_names
 

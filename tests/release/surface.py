@@ -11,7 +11,7 @@ from importlib.metadata import entry_points
 
 from typer.main import get_command
 
-from consumer.metrics import Metrics
+from consumer.observability.metrics import Metrics
 from consumer.settings import ServiceSettings
 from telescope.cli import build_app
 
@@ -56,7 +56,9 @@ def members(of_class):
     found = dict.fromkeys(getattr(of_class, "__annotations__", ()))
     for name in vars(of_class):
         value = getattr(of_class, name, None)
-        found[name] = parameters(value) if inspect.isfunction(value) or inspect.ismethod(value) else None
+        found[name] = (
+            parameters(value) if inspect.isfunction(value) or inspect.ismethod(value) else None
+        )
     return {name: each for name, each in found.items() if name[0] != "_" or name == "__init__"}
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from telescope import Detector, Post, UserError
 from telescope.monitor import Monitor
-from tests.tiny_models import sample_texts, write_model
+from tests.support.tiny_models import sample_texts, write_model
 
 TEXTS = sample_texts()
 
@@ -110,7 +110,7 @@ def test_max_fpr_moves_the_threshold_and_agrees_with_the_p_value(tiny_profile, t
     [
         ({"max_fpr": 0.001}, "needs 999 human texts"),
         ({"max_fpr": 5}, "between 0 and 1"),
-        ({"cascade": True}, "no calibrated stage"),
+        ({"cascade": True}, "no calibrated part"),
         ({"device": "cuda:99"}, "no device"),
         ({"dtype": "int3"}, "not a float type"),
         ({"gpu_options": ["turbo"]}, "not a GPU option"),
@@ -128,7 +128,7 @@ def test_a_moved_profile_keeps_its_thresholds(copied, tiny):
     )
 
 
-def test_thresholds_of_other_weights_are_refused_with_the_mend(copied):
+def test_thresholds_of_other_weights_are_refused_with_the_command_to_run(copied):
     write_model(copied / "performer", seed=9)
     with pytest.raises(UserError, match=r"other models.*telescope calibrate"):
         Detector.load(copied)

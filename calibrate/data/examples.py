@@ -1,0 +1,186 @@
+"""Labelled examples, read from users' files and sampled."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from calibrate.data.labels import Truth, label_meanings
+from telescope.cli.terminal import note
+from telescope.errors import UserError
+from telescope.files import FileFormat, InputFile
+from telescope.files.languages import LanguageColumn
+from telescope.files.rows import column_key, listed
+from telescope.post import Post
+from telescope.profiles.profile import Profile
+from telescope.text.language import identify, prose_of
+
+MAX_UNREADABLE_SHARE = 0.2
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """`label` is None in a file with no label column. `columns` holds the row's other columns."""
+
+    text: str
+    label: Truth | None = None
+    language: str | None = None
+    group: str | None = None
+    id: str = ""
+    columns: Mapping[str, Any] = field(default_factory=dict)
+
+    def to_post(self) -> Post:
+        return Post(text=self.text, id=self.id, language=self.language)
+
+    def to_record(self) -> dict[str, Any]:
+        """A row that reads back as this example, with no option."""
+        named = {"label": self.label, "language": self.language, "group": self.group}
+        record = {"id": self.id, "text": self.text}
+        record |= {name: value for name, value in named.items() if value is not None}
+        for name, value in self.columns.items():
+            taken = column_key(name) in ("id", "text", *named)
+            record[f"original_{name}" if taken else name] = value
+        return record
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """How to read labelled files. A column left as None has its usual name, and may be absent."""
+
+    text_column: str | None = None
+    label_column: str | None = None
+    language_column: str | None = None
+    group_column: str | None = None
+    id_column: str | None = None
+    machine_labels: Sequence[str] | None = None
+    human_labels: Sequence[str] | None = None
+    file_format: FileFormat | None = None
+    encoding: str | None = None
+
+    def open(self, path: Path) -> InputFile:
+        return InputFile(path, self.file_format, self.encoding)
+
+    def meanings(self, labels: Iterable[str]) -> dict[str, Truth]:
+        return label_meanings(labels, self.machine_labels or (), self.human_labels or ())
+
+
+def read_examples(
+    paths: Sequence[Path], options: DataOptions | None = None, *, need_labels: bool = False
+) -> list[Example]:
+    """Every readable row of every file, in order. The others are reported."""
+    options = options or DataOptions()
+    return examples_in([options.open(path) for path in paths], options, need_labels=need_labels)
+
+
+def examples_in(
+    files: Sequence[InputFile], options: DataOptions, *, need_labels: bool
+) -> list[Example]:
+    examples = []
+    for file in files:
+        id_prefix = f"{Path(file.name).name}:" if len(files) > 1 else ""
+        examples += _examples_of(file, options, need_labels, id_prefix)
+    return examples
+
+
+def _examples_of(
+    file: InputFile, options: DataOptions, need_labels: bool, id_prefix: str
+) -> list[Example]:
+    rows = list(file.rows(options.text_column or "text"))
+    if not rows:
+        raise UserError(f"{file.name} has no rows. Give a file of texts.")
+    given = {
+        "text": options.text_column,
+        "label": options.label_column,
+        "language": options.language_column,
+        "group": options.group_column,
+        "id": options.id_column,
+    }
+    names = {part: column or part for part, column in given.items()}
+    for part, column in names.items():
+        needed = given[part] or (part == "label" and need_labels)
+        if needed and all(row.get(column) is None for row in rows):
+            raise UserError(
+                f"{file.name} has no column {column!r}; it has {listed(rows[0].values)}. Name the"
+                f" right one with --{part}-column."
+            )
+    labels = [row.get_string(names["label"]) for row in rows]
+    meanings = options.meanings(filter(None, labels))
+    used = {column_key(column) for column in names.values()}
+    language = LanguageColumn(names["language"], file.name)
+    examples = []
+    for row, label in zip(rows, labels, strict=True):
+        text = row.get(names["text"])
+        if not isinstance(text, str) or not text.strip():
+            file.reject(row, f"its {names['text']!r} holds no text")
+        elif label is None and (meanings or need_labels):
+            file.reject(row, "it has no label")
+        else:
+            others = {k: v for k, v in row.values.items() if column_key(k) not in used}
+            examples.append(
+                Example(
+                    text=text,
+                    label=meanings[label] if label else None,
+                    language=language.code_in(row),
+                    group=row.get_string(names["group"]),
+                    id=row.get_string(names["id"]) or f"{id_prefix}{row.number}",
+                    columns=others,
+                )
+            )
+    refuse_if_mostly_unreadable(file, len(examples))
+    return examples
+
+
+def refuse_if_mostly_unreadable(file: InputFile, readable: int) -> None:
+    """What is left of such a file is no fair sample of it."""
+    total = readable + file.unreadable
+    if not readable or file.unreadable > max(1, MAX_UNREADABLE_SHARE * total):
+        raise UserError(
+            f"{file.unreadable} of the {total} rows of {file.name} cannot be used. Correct the rows"
+            " named above."
+        )
+
+
+def seeded_share(seed: int, purpose: str, text: str) -> float:
+    """A number in [0, 1) that depends on nothing else, so other rows never change a row's lot."""
+    digest = hashlib.blake2b(f"{seed}:{purpose}:{text}".encode(), digest_size=6).digest()
+    return int.from_bytes(digest) / 2**48
+
+
+def sample(examples: Iterable[Example], limit: int | None, seed: int = 0) -> list[Example]:
+    """At most `limit` rows a language, shuffled; 0 or None is all. Says what it left out.
+
+    Within a language, a smaller limit gives a prefix of a larger one.
+    """
+    shuffled = sorted(examples, key=lambda example: seeded_share(seed, "sample", example.text))
+    by_language: dict[str, list[Example]] = defaultdict(list)
+    for example in shuffled:
+        by_language[likely_language(example)].append(example)
+    cut = {language: rows for language, rows in by_language.items() if 0 < (limit or 0) < len(rows)}
+    if cut:
+        counts = ", ".join(f"{name} {len(cut[name]) - (limit or 0):,}" for name in sorted(cut))
+        note(f"Using {limit:,} rows a language (--limit; 0 is all). Left out: {counts}.")
+    return [row for name in sorted(by_language) for row in by_language[name][: limit or None]]
+
+
+def likely_language(example: Example) -> str:
+    """To sample and stratify by. A verdict's language is the profile's to decide."""
+    return example.language or identified_language(example.text)
+
+
+@cache
+def identified_language(text: str) -> str:
+    prose = prose_of(text[:1000])
+    return identify(prose, "py3langid") if prose else UNKNOWN
+
+
+def warn_if_trained_on(profile: Profile, examples: Sequence[Example]) -> None:
+    if seen := sum(profile.trained_on(example.text) for example in examples):
+        note(
+            f"Warning: {profile.name} was trained on {seen:,} of these {len(examples):,} texts, so"
+            " it will do worse on new ones than on these. Use other texts, as `telescope split`"
+            " gives."
+        )

@@ -1,0 +1,95 @@
+"""Scores data sets on the serving path, through the cache, with progress and an estimate."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from calibrate.data.cache import DiskResults
+from telescope.cli.terminal import ProgressBar, loading_models, note, progress
+from telescope.monitor import BatchReport, Monitor
+from telescope.post import Post
+from telescope.profiles.profile import Profile
+from telescope.profiles.thresholds import Probe
+from telescope.scoring.measurement import Measurement
+from telescope.scoring.parts import Part
+from telescope.scoring.pipeline import Pipeline
+from telescope.scoring.runner import BatchRunner
+from telescope.scoring.scorer import NumbersByText
+from telescope.settings import Settings
+
+# Model-written.
+_PROBE_TEXTS = (
+    "The library opens at nine on weekdays, and the reading room on the second floor stays open"
+    " until eight in the evening during exams.",
+    "La biblioteca abre a las nueve entre semana, y la sala de lectura cierra más tarde.",
+)
+
+
+class _BatchProgress(Monitor):
+    def __init__(self, bar: ProgressBar) -> None:
+        self._bar = bar
+
+    def scored(self, batch: BatchReport) -> None:
+        self._bar.advance(batch.tokens)
+
+
+@contextmanager
+def batch_progress(title: str, tokens: int) -> Iterator[Monitor]:
+    with progress(title, tokens, resumable=True) as bar:
+        yield _BatchProgress(bar)
+
+
+class CachedScoring:
+    def __init__(self, profile: Profile, settings: Settings) -> None:
+        store = DiskResults(settings.cache_dir)
+        with loading_models(profile.name):
+            self.pipeline = Pipeline.from_settings(profile.spec, store, settings)
+
+    def measure(self, posts: Sequence[Post]) -> list[Measurement]:
+        prepared = [self.pipeline.prepare(post) for post in posts]
+        unseen = sum(
+            self._unseen_tokens(
+                [scorer.parts[name] for name in scorer.combiner.parts],
+                [
+                    segment.text
+                    for post in prepared
+                    if post.unscored.language in scorer.spec.languages
+                    for segment in post.segments
+                ],
+            )
+            for scorer in self.pipeline.scorers
+        )
+        with self._runner(len(posts), unseen) as runner:
+            return self.pipeline.measure_prepared(prepared, runner=runner)
+
+    def numbers(self, segments: Sequence[str]) -> NumbersByText:
+        """What each part of the first scorer makes of clean texts, to fit a combiner on."""
+        scorer = self.pipeline.scorers[0]
+        unseen = self._unseen_tokens(scorer.parts.values(), segments)
+        with self._runner(len(segments), unseen) as runner:
+            return scorer.numbers(scorer.parts, segments, runner)
+
+    def probes(self) -> list[Probe]:
+        """A few scores of each scorer, for the serving device to reproduce."""
+        languages = [scorer.languages[0] for scorer in self.pipeline.spec.scorers]
+        posts = [Post(text, language=language) for language in languages for text in _PROBE_TEXTS]
+        return [
+            Probe(text=post.text, language=post.language or "", score=measurement.score)
+            for post, measurement in zip(posts, self.pipeline.measure(posts), strict=True)
+            if measurement.score is not None
+        ]
+
+    def _unseen_tokens(self, parts: Iterable[Part], texts: Sequence[str]) -> int:
+        models = {part.model.key: part.model for part in parts if part.model}
+        return sum(
+            len(ids)
+            for key, model in models.items()
+            for ids in set(map(model.tokenise, texts))
+            if self.pipeline.runner.store.get(key, ids) is None
+        )
+
+    @contextmanager
+    def _runner(self, texts: int, tokens: int) -> Iterator[BatchRunner]:
+        note(f"Scoring {texts:,} texts: {tokens:,} tokens are not in the cache yet.")
+        with batch_progress("Scoring", tokens) as monitor:
+            yield replace(self.pipeline.runner, monitor=monitor)

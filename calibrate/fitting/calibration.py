@@ -1,0 +1,121 @@
+"""From examples to a profile's threshold table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from calibrate.data.cropping import cropped
+from calibrate.data.examples import Example, sample, warn_if_trained_on
+from calibrate.data.scores import Scores
+from calibrate.fitting.cascade import cascade_margins
+from calibrate.fitting.conformal import conformal_bands, texts_needed
+from calibrate.fitting.roc import FEWEST_IN_LANGUAGE, roc_bands
+from telescope.cli.terminal import note
+from telescope.errors import UserError
+from telescope.profiles.profile import Profile
+from telescope.profiles.thresholds import Band, ThresholdTable
+from telescope.settings import Settings
+from telescope.text.sameness import text_key
+
+
+@dataclass(frozen=True)
+class Goal:
+    """`fpr` is the false positive rate to keep to, or None for the best macro-F1."""
+
+    fpr: float | None
+    seed: int = 0
+
+    @property
+    def objective(self) -> Literal["fpr", "f1"]:
+        return "fpr" if self.fpr else "f1"
+
+    def shortage(self, human: int, machine: int) -> str | None:
+        """Why so few texts are not enough for a language."""
+        if self.fpr and human < texts_needed(self.fpr):
+            return (
+                f"a false positive rate of {self.fpr:g} needs {texts_needed(self.fpr):,} human"
+                f" texts a language, and there are {human:,}"
+            )
+        if not self.fpr and min(human, machine) < FEWEST_IN_LANGUAGE:
+            return (
+                f"macro-F1 needs {FEWEST_IN_LANGUAGE} human and {FEWEST_IN_LANGUAGE} generated"
+                f" texts a language, and there are {human:,} and {machine:,}"
+            )
+        return None
+
+    def refusal(self, shortage: str) -> UserError:
+        other = "raise --fpr" if self.fpr else "use --objective fpr, which needs only human text"
+        return UserError(f"Too little data: {shortage}. Add texts, raise --limit, or {other}.")
+
+
+def calibrated_table(
+    profile: Profile,
+    examples: Sequence[Example],
+    goal: Goal,
+    settings: Settings,
+    *,
+    limit: int = 0,
+    crop: float = 0.0,
+) -> ThresholdTable:
+    examples = sample(_usable(examples, goal), limit, goal.seed)
+    machine = sum(example.label == "machine" for example in examples)
+    if shortage := goal.shortage(len(examples) - machine, machine):
+        raise goal.refusal(shortage)
+    warn_if_trained_on(profile, examples)
+    examples = [cropped(example, crop, goal.seed) for example in examples]
+
+    from calibrate.data.scoring import CachedScoring
+
+    scoring = CachedScoring(profile, settings)
+    measurements = scoring.measure([example.to_post() for example in examples])
+    if reasons := Counter(filter(None, (measurement.reason for measurement in measurements))):
+        counts = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common())
+        note(f"Left out, as they have no score: {counts}.")
+    return ThresholdTable(
+        fingerprint=profile.fingerprint,
+        objective=goal.objective,
+        fpr=goal.fpr,
+        probes=scoring.probes(),
+        languages=fit_languages(Scores.of(examples, measurements), goal, profile.spec.languages),
+        cascade_margins=cascade_margins(measurements),
+    )
+
+
+def fit_languages(scores: Scores, goal: Goal, languages: Sequence[str]) -> dict[str, list[Band]]:
+    """Says which of `languages` stay uncalibrated. Raises UserError if all do."""
+    present = dict(scores.decided().by_language())
+    shortages = {
+        language: shortage
+        for language, own in sorted(present.items(), key=lambda item: -len(item[1]))
+        if (shortage := goal.shortage(int((~own.is_machine).sum()), int(own.is_machine.sum())))
+    }
+    if len(shortages) == len(present):
+        nearest = (f"{shortage} with a score in {name}" for name, shortage in shortages.items())
+        raise goal.refusal(next(nearest, "no text has a score"))
+    for language, shortage in shortages.items():
+        note(f"Warning: {language} stays uncalibrated: {shortage}.")
+    if absent := [language for language in languages if language not in present]:
+        note(f"There are no texts in {', '.join(absent)}: their posts will be undecided.")
+    enough = {language: own for language, own in present.items() if language not in shortages}
+    if goal.fpr:
+        return {language: conformal_bands(own, goal.fpr) for language, own in enough.items()}
+
+    from calibrate.fitting.band_search import search_starts
+
+    starts = search_starts(scores, goal.seed)
+    return {language: roc_bands(own, starts) for language, own in enough.items()}
+
+
+def _usable(examples: Sequence[Example], goal: Goal) -> list[Example]:
+    if unlabelled := sum(example.label is None for example in examples):
+        note(f"{unlabelled:,} texts have no label, and are taken as human.")
+    wanted = [example for example in examples if not goal.fpr or example.label != "machine"]
+    if generated := len(examples) - len(wanted):
+        note(f"Left out {generated:,} generated texts: a false positive rate needs none.")
+    distinct: dict[tuple[str | None, str | None, str], Example] = {}
+    for example in wanted:
+        distinct.setdefault((example.language, example.label, text_key(example.text)), example)
+    if repeats := len(wanted) - len(distinct):
+        note(f"Left out {repeats:,} repeats of a text.")
+    return list(distinct.values())

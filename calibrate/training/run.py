@@ -1,0 +1,99 @@
+"""A training run: its device, and a folder in the cache for each distinct job."""
+
+import hashlib
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from numpy.typing import NDArray
+from peft import LoraConfig, get_peft_model
+from torch import nn
+from transformers.pytorch_utils import Conv1D
+
+from telescope.errors import UserError
+from telescope.models.runtime import Runtime
+from telescope.profiles.fingerprint import digest
+from telescope.profiles.weights import save_weights
+from telescope.settings import BatchLimits, Settings
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+
+_WEIGHTS_FILE = "weights.safetensors"
+_LAYER_NUMBER = re.compile(r"(?:^|\.)(\d+)\.")
+
+
+@dataclass(frozen=True)
+class AdapterShape:
+    rank: int
+    alpha: int
+    dropout: float = 0.0
+    top_layers: int | None = None  # None is all
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    folder: Path
+    runtime: Runtime
+    limits: BatchLimits
+    seed: int
+
+    @classmethod
+    def from_settings(cls, settings: Settings, seed: int) -> Self:
+        runtime = Runtime.choose(settings.device, settings.dtype)
+        if runtime.dtype == torch.float16:  # its gradients underflow
+            runtime = Runtime(runtime.device, torch.float32)
+        folder = settings.cache_dir.expanduser().resolve() / "training"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UserError(
+                f"Cannot write to {folder}: {error.strerror}. Set TELESCOPE_CACHE_DIR."
+            ) from None
+        return cls(folder, runtime, settings.batch_limits, seed)
+
+    def once(self, job: Any, make: Callable[[Path], None]) -> Path:
+        """The folder that `make` fills. The same job finds its checkpoint, or its result."""
+        finished = self.folder / digest([job, self.seed, str(self.runtime.dtype)])[:24]
+        if not finished.exists():
+            unfinished = finished.with_suffix(".unfinished")
+            unfinished.mkdir(exist_ok=True)
+            make(unfinished)
+            (unfinished / CHECKPOINT_FILE).unlink(missing_ok=True)
+            (unfinished / "README.md").unlink(missing_ok=True)  # peft's empty model card
+            shutil.move(unfinished, finished)
+        return finished
+
+    def stored(self, arrays: Mapping[str, NDArray[Any]]) -> str:
+        """The path of a file that holds them."""
+        job = {name: hashlib.sha256(each.tobytes()).hexdigest() for name, each in arrays.items()}
+        folder = self.once(job, lambda folder: save_weights(arrays, folder / _WEIGHTS_FILE))
+        return str(folder / _WEIGHTS_FILE)
+
+    def adapted(self, model: Any, shape: AdapterShape) -> Any:
+        """`model` on the device, with a new LoRA adapter on its linear layers."""
+        layer_of = {
+            name: int(number[1])
+            for name, module in model.named_modules()
+            if isinstance(module, nn.Linear | Conv1D) and (number := _LAYER_NUMBER.search(name))
+        }
+        depth = max(layer_of.values()) + 1
+        targets = [
+            name for name, at in layer_of.items() if depth - at <= (shape.top_layers or depth)
+        ]
+        config = LoraConfig(
+            r=shape.rank,
+            lora_alpha=shape.alpha,
+            lora_dropout=shape.dropout,
+            target_modules="|".join(map(re.escape, targets)),
+            fan_in_fan_out=isinstance(model.get_submodule(targets[0]), Conv1D),
+        )
+        torch.manual_seed(self.seed)
+        return get_peft_model(model.to(self.runtime.device), config)
+
+
+def trainable(*modules: nn.Module) -> list[nn.Parameter]:
+    return [each for module in modules for each in module.parameters() if each.requires_grad]

@@ -1,0 +1,75 @@
+"""The examples to train on: each with a language, and some groups held out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from calibrate.data.examples import Example, seeded_share
+from calibrate.data.labels import Truth
+from telescope.cli.terminal import note
+from telescope.errors import UserError
+from telescope.text.language import Identifier, identify, prose_of
+from telescope.text.sameness import text_key
+
+MIN_ROWS = 8
+
+
+def with_languages(
+    examples: Sequence[Example], identifier: Identifier, known: Collection[str]
+) -> list[Example]:
+    """A language column is trusted. Without one, a text must be in a `known` language."""
+    kept = []
+    for example in examples:
+        prose = None if example.language else prose_of(example.text[:4000])
+        language = example.language or (prose and identify(prose, identifier))
+        if example.language or language in known:
+            kept.append(replace(example, language=language))
+    if left_out := len(examples) - len(kept):
+        note(f"Left out {left_out:,} rows that are in none of {', '.join(known)}.")
+    return kept
+
+
+def by_language(examples: Sequence[Example], needed: Sequence[Truth]) -> dict[str, list[Example]]:
+    """The languages that have enough rows of each `needed` label."""
+    languages = defaultdict(list)
+    for example in examples:
+        languages[example.language or ""].append(example)
+    need = f"{MIN_ROWS} {' and as many '.join(needed)} rows"
+    for name, rows in list(languages.items()):
+        counts = Counter(row.label for row in rows)
+        if any(counts[label] < MIN_ROWS for label in needed):
+            found = f"{counts['human']} human and {counts['machine']} machine"
+            note(f"Left out {name}: it has {found} rows, and needs {need}.")
+            del languages[name]
+    if not languages:
+        raise UserError(
+            f"No language has {need}. Give more data; `telescope mirror` writes machine rows."
+        )
+    return dict(languages)
+
+
+def group_of(example: Example) -> str:
+    return example.group or text_key(example.text)
+
+
+def hold_out(
+    examples: Sequence[Example], share: float, most: int, seed: int
+) -> tuple[list[Example], list[Example]]:
+    """The rows to train on, and whole groups of about `share` of each label to keep from it."""
+    groups = defaultdict(list)
+    for example in examples:
+        groups[group_of(example)].append(example)
+    totals = Counter(example.label for example in examples)
+    share = min(share, most / len(examples))
+    wanted = {label: max(MIN_ROWS // 2, share * total) for label, total in totals.items()}
+    held: list[Example] = []
+    counts: Counter[Truth | None] = Counter()
+    for group in sorted(groups, key=lambda group: seeded_share(seed, "held out", group)):
+        labels = Counter(row.label for row in groups[group])
+        is_wanted = any(counts[label] < wanted[label] for label in labels)
+        if is_wanted and all(counts[label] + n <= totals[label] / 2 for label, n in labels.items()):
+            held += groups.pop(group)
+            counts += labels
+    held_texts = {text_key(row.text) for row in held}
+    rest = [row for rows in groups.values() for row in rows]
+    return [row for row in rest if text_key(row.text) not in held_texts], held

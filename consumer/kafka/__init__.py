@@ -1,0 +1,1 @@
+"""The Kafka clients: their options, their errors, and reading and writing with them."""

@@ -1,0 +1,69 @@
+"""Makes the message that an outcome needs, small enough for its topic to take it."""
+
+import hashlib
+import re
+from typing import NamedTuple
+
+import structlog
+
+from consumer.kafka.topics import TopicFacts
+from consumer.records.dead_letter import DeadLetter
+from consumer.records.reader import Outcome, Record, place
+from telescope.verdict import Verdict
+
+log = structlog.get_logger()
+
+_TRACING_HEADER = re.compile(
+    r"traceparent|tracestate|baggage|b3|x-b3-.+|uber-trace-id|uberctx-.+|sentry-trace"
+    r"|x-amzn-trace-id|x-cloud-trace-context|x-datadog-.+",
+    re.IGNORECASE,
+)
+# Upper bounds on what Kafka's record format adds.
+_RECORD_FRAMING = 128
+_HEADER_FRAMING = 10
+
+
+class Message(NamedTuple):
+    topic: str
+    key: bytes | None
+    value: bytes | None
+    headers: list[tuple[str, bytes]]
+
+
+def tracing_headers(record: Record) -> list[tuple[str, bytes]]:
+    """Those with no value are left out: the producer refuses them."""
+    return [
+        (name, value)
+        for name, value in record.headers
+        if value is not None and _TRACING_HEADER.fullmatch(name)
+    ]
+
+
+def message_for(outcome: Outcome, topic: TopicFacts) -> Message:
+    """A message that its topic refused would stop the stream, so what is too large is cut."""
+    record, result = outcome
+    key, headers = record.key, tracing_headers(record)
+    room = topic.max_record_bytes - _RECORD_FRAMING
+    if key and len(key) > room // 4:
+        key = hashlib.sha256(key).hexdigest().encode()
+        log.warning("key_hashed", source=place(record), topic=topic.name)
+    header_bytes = sum(len(name.encode()) + len(value) + _HEADER_FRAMING for name, value in headers)
+    if header_bytes > room // 4:
+        headers, header_bytes = [], 0
+        log.warning("headers_dropped", source=place(record), topic=topic.name)
+    room -= len(key or b"") + header_bytes
+    if result is None:
+        return Message(topic.name, key, None, headers)
+    if isinstance(result, DeadLetter):
+        return Message(topic.name, key, result.to_json(room).encode(), headers)
+    return Message(topic.name, key, _verdict_json(result, record, room).encode(), headers)
+
+
+def _verdict_json(verdict: Verdict, record: Record, max_bytes: int) -> str:
+    """Gives up what the post itself supplied, a part at a time, and never the label."""
+    for part, short in (("fields", {}), ("id", place(record)), ("language", None)):
+        if len(line := verdict.to_json()) <= max_bytes:
+            return line
+        verdict = verdict.model_copy(update={part: short})
+        log.warning("verdict_cut", source=place(record), dropped=part)
+    return verdict.to_json()

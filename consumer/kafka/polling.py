@@ -1,0 +1,39 @@
+"""Reading from a Kafka consumer, as the service and replay both do it."""
+
+from kafka import KafkaConsumer, TopicPartition, errors
+
+from consumer.kafka.client_options import client_options
+from consumer.records.reader import Record
+from consumer.settings import ServiceSettings
+from telescope.errors import UserError
+
+OFFSETS_TIMEOUT_MS = 5_000
+
+
+def consumer_outside_group(settings: ServiceSettings) -> KafkaConsumer:
+    """It cannot commit, or cause a rebalance."""
+    return KafkaConsumer(**client_options(KafkaConsumer, settings) | {"group_instance_id": None})
+
+
+def poll_records(
+    consumer: KafkaConsumer, timeout_ms: float, most_records: int
+) -> dict[TopicPartition, list[Record]]:
+    try:
+        polled = consumer.poll(timeout_ms, most_records)
+    except UnicodeDecodeError:
+        raise UserError(
+            "A record has a header whose name is not UTF-8, so its batch cannot be read."
+            " Repair its producer, and start from an offset past that batch."
+        ) from None
+    return {partition: [Record.of(each) for each in batch] for partition, batch in polled.items()}
+
+
+def seek_to_oldest(
+    consumer: KafkaConsumer, error: errors.OffsetOutOfRangeError
+) -> dict[TopicPartition, int]:
+    """Goes on from the oldest record that retention has left. Returns how many offsets it took."""
+    wanted: dict[TopicPartition, int] = error.args[0]
+    oldest = consumer.beginning_offsets(list(wanted), timeout_ms=OFFSETS_TIMEOUT_MS)
+    for partition, offset in oldest.items():
+        consumer.seek(partition, offset)
+    return {partition: max(0, oldest[partition] - offset) for partition, offset in wanted.items()}

@@ -1,0 +1,26 @@
+"""The use of memory in processes that Telescope owns. A host that embeds it decides for itself."""
+
+import ctypes
+import gc
+import platform
+import sys
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_MEGABYTE = 1024 * 1024
+
+
+def keep_freed_memory() -> None:
+    """Else glibc hands each batch's tensors back to the kernel, and the next faults them in."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * _MEGABYTE)
+        libc.mallopt(_M_TRIM_THRESHOLD, 256 * _MEGABYTE)
+
+
+def release_freed_memory() -> None:
+    """After models are dropped. Some hold cycles, and glibc keeps the holes that they leave."""
+    gc.collect()
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        torch.cuda.empty_cache()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

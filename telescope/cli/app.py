@@ -1,0 +1,72 @@
+"""The `telescope` command. Subcommands register under the entry point `telescope.commands`.
+
+A subcommand's module is imported for `--help`, so it imports heavy libraries inside its function.
+"""
+
+import io
+import os
+import sys
+from importlib.metadata import entry_points, version
+from typing import Annotated
+
+import typer
+
+from telescope.cli.allocator import keep_freed_memory
+from telescope.cli.terminal import note
+from telescope.errors import UserError
+
+_MODULES_OF_EXTRA = {
+    "calibrate": ["jinja2", "matplotlib", "openai", "optuna", "scipy", "sklearn"],
+    "clusters": ["umap"],
+    "demo": ["confluent_kafka"],
+    "files": ["pyarrow", "python_calamine"],
+    "serve": ["fastapi", "starlette", "uvicorn"],
+    "watch": ["quixstreams"],
+}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"telescope {version('telescope-mgt')}")
+        raise typer.Exit
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """If `only` names a subcommand, the others are not imported."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    version_option = typer.Option(
+        "--version", help="Print the version, and exit.", callback=_print_version, is_eager=True
+    )
+
+    @app.callback()
+    def telescope(_version: Annotated[bool, version_option] = False) -> None:
+        """Detect machine-generated text in Spanish, Catalan, Galician, Basque, Portuguese and
+        English."""
+
+    entries = entry_points(group="telescope.commands")
+    for entry in entries.select(name=only or "") or entries:
+        app.command(entry.name)(entry.load())
+    return app
+
+
+def main() -> None:
+    # Model libraries write bars and advice to standard error, which holds the service's JSON logs.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal's encoding may lack a post's letters
+    keep_freed_memory()
+    try:
+        build_app(*sys.argv[1:2])()
+    except UserError as error:
+        note(f"Error: {error}")
+        sys.exit(2)
+    except ModuleNotFoundError as error:
+        for extra, modules in _MODULES_OF_EXTRA.items():
+            if (error.name or "").partition(".")[0] in modules:
+                command = f'pip install ".[{extra}]"'
+                note(f"Error: this needs the {extra} extra. In a clone, run: {command}")
+                sys.exit(2)
+        raise

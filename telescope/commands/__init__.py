@@ -1,1 +1,0 @@
-"""The subcommands that need only the detector, and the options that all commands share."""

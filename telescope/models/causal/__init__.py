@@ -1,0 +1,1 @@
+"""Pairs of causal models, and the kernels that run them."""

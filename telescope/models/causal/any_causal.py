@@ -1,0 +1,78 @@
+"""The general path: any Hugging Face causal model, with any adapters that peft can apply."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import linear
+
+from telescope.models.batch import TokenBatch
+from telescope.models.causal.attention import Attention
+from telescope.models.loading import loading
+from telescope.models.lora import WEIGHTS_FILE
+from telescope.models.runtime import Runtime
+
+
+class AnyCausal:
+    """One resident copy of the base weights, whatever the number of adapters."""
+
+    def __init__(self, model: Any, adapters: Sequence[str], runtime: Runtime) -> None:
+        self._model = model.to(runtime.device)
+        self._names = {folder: f"adapter{number}" for number, folder in enumerate(adapters)}
+        self._tile = runtime.vocabulary_tile
+        self._peft: Any = None
+        for folder, name in self._names.items():
+            self._add_adapter(folder, name)
+        self._head_is_linear = has_linear_head(model)
+
+    def _add_adapter(self, folder: str, name: str) -> None:
+        from peft import PeftModel
+
+        with loading(folder):
+            Path(folder, WEIGHTS_FILE).stat()  # without it, peft would read a pickle
+            if self._peft is None:
+                self._peft = PeftModel.from_pretrained(self._model, folder, name)
+            else:
+                self._peft.load_adapter(folder, name)
+        self._peft.eval()
+
+    def _using(self, adapter: str | None) -> AbstractContextManager[Any]:
+        if adapter is not None:
+            self._peft.set_adapter(self._names[adapter], inference_mode=True)
+        return self._peft.disable_adapter() if self._peft and adapter is None else nullcontext()
+
+    def logit_tiles(
+        self, batch: TokenBatch, adapters: list[str | None], attend: Attention
+    ) -> list[Iterator[Tensor]]:
+        """For each adapter. The model has its own attention, so `attend` goes unused."""
+        return [self._logit_tiles(batch, adapter) for adapter in adapters]
+
+    def _logit_tiles(self, batch: TokenBatch, adapter: str | None) -> Iterator[Tensor]:
+        inputs = {
+            "input_ids": batch.padded,
+            "attention_mask": batch.mask.long(),
+            "use_cache": False,
+        }
+        with self._using(adapter):
+            if not self._head_is_linear:
+                return iter(torch.split(batch.pack(self._model(**inputs).logits), self._tile, 1))
+            states = batch.pack(self._model.base_model(**inputs).last_hidden_state)
+        weight = self._model.get_output_embeddings().weight
+        return (linear(states, tile) for tile in weight.split(self._tile))
+
+
+@torch.no_grad()
+def has_linear_head(model: Any) -> bool:
+    """Whether the logits are just a product of the last states. Some models cap or scale them."""
+    head = model.get_output_embeddings()
+    if type(head) is not torch.nn.Linear or head.bias is not None or model.base_model is model:
+        return False
+    ids = torch.arange(4, device=model.device)[None]
+    states = model.base_model(input_ids=ids, use_cache=False).last_hidden_state
+    logits = model(input_ids=ids, use_cache=False).logits
+    return states.shape[-1] == head.in_features and torch.equal(
+        head(states).float(), logits.float()
+    )

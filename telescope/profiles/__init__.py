@@ -1,0 +1,1 @@
+"""The stored format of a profile, and the built-in profiles."""

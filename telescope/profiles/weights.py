@@ -1,0 +1,32 @@
+"""The arrays that a part or a combiner keeps in a safetensors file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from telescope.errors import UserError
+
+
+class Weights(dict[str, NDArray[np.float32]]):
+    """Raises UserError for a file that cannot be read, and for an array that it lacks."""
+
+    def __init__(self, file: str | None) -> None:
+        self._file = file
+        if file is None:
+            raise UserError("A part or a combiner in profile.toml lacks its `weights`. Add them.")
+        try:
+            super().__init__(load_file(file))
+        except (OSError, SafetensorError) as error:
+            raise UserError(f"Cannot read {file} ({error}). Train the profile again.") from None
+
+    def __missing__(self, name: str) -> NDArray[np.float32]:
+        raise UserError(f"{self._file} has no weights for {name!r}. Train the profile again.")
+
+
+def save_weights(arrays: Mapping[str, Any], file: Path) -> None:
+    save_file({name: np.array(each, np.float32, order="C") for name, each in arrays.items()}, file)

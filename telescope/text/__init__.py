@@ -1,0 +1,1 @@
+"""From a post to clean text in a known language. No model is used here."""

@@ -1,0 +1,69 @@
+from collections import Counter
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from calibrate.data.examples import Example
+from calibrate.data.splitting import split_examples
+from telescope.text.sameness import text_key
+from tests.support.synthetic import read_rows, text_rows, write_rows
+
+SHARES = {"train": 0.6, "calibration": 0.2, "test": 0.2}
+EXAMPLES = st.builds(
+    Example,
+    text=st.text("aAb ", min_size=1, max_size=4),
+    label=st.sampled_from(["human", "machine"]),
+    language=st.sampled_from(["es", "eu"]),
+    group=st.none() | st.text("xyz", min_size=1, max_size=2),
+)
+
+
+@given(st.lists(EXAMPLES), st.integers(0, 9))
+def test_no_row_is_lost_and_no_group_or_text_is_in_two_parts(examples, seed):
+    parts = split_examples(examples, SHARES, seed).values()
+
+    assert sorted(id(row) for part in parts for row in part) == sorted(map(id, examples))
+    for tie in (lambda row: row.group, lambda row: text_key(row.text)):
+        homes = Counter(value for part in parts for value in set(map(tie, part)) - {None})
+        assert set(homes.values()) <= {1}
+
+
+def test_each_part_gets_its_share_of_every_language_and_label(invoke, tmp_path):
+    data = write_rows(tmp_path / "a.jsonl", text_rows(100, "es") + text_rows(10, "eu", seed=1))
+
+    for folder, seed in (("first", 1), ("again", 1), ("other", 2)):
+        assert invoke("split", data, "--out", tmp_path / folder, "--seed", seed).returncode == 0
+
+    test = read_rows(tmp_path / "first/test.jsonl")
+    assert Counter((row["language"], row["label"]) for row in test) == {
+        ("es", "human"): 10,
+        ("es", "machine"): 10,
+        ("eu", "human"): 1,
+        ("eu", "machine"): 1,
+    }
+    assert test == read_rows(tmp_path / "again/test.jsonl")
+    assert test != read_rows(tmp_path / "other/test.jsonl")
+
+
+def test_copies_that_differ_in_case_spacing_or_coding_stay_together():
+    copies = [Example(text) for text in ("Qué día", "QUÉ  DÍA", "Que\u0301\xa0di\u0301a")]
+
+    assert sorted(map(len, split_examples(copies, SHARES).values())) == [0, 0, 3]
+
+
+def test_an_input_is_not_overwritten(invoke, tmp_path):
+    data = write_rows(tmp_path / "train.jsonl", text_rows(20))
+
+    result = invoke("split", data, "--out", tmp_path)
+
+    assert (result.returncode, len(read_rows(data))) == (2, 20)
+    assert "would be overwritten" in result.stderr
+
+
+def test_one_group_cannot_be_split(invoke, tmp_path):
+    data = write_rows(tmp_path / "a.jsonl", [row | {"group": "g"} for row in text_rows(20)])
+
+    result = invoke("split", data, "--out", tmp_path / "parts")
+
+    assert result.returncode == 2
+    assert "too few separate groups" in result.stderr

@@ -1,0 +1,136 @@
+import json
+import re
+from dataclasses import replace
+
+import pytest
+
+from calibrate.data.cache import DiskResults
+from telescope import Detector, Post
+from telescope.profiles.profile import Profile
+from telescope.text.sameness import text_digest
+from tests.support.synthetic import text_rows, write_rows
+from tests.support.tiny_models import write_model, write_spec
+
+ROWS = text_rows(78)
+HUMAN = [row for row in ROWS if row["label"] == "human"]
+
+
+@pytest.fixture
+def calibrate(invoke, tiny_profile, tmp_path):
+    def run(rows, *options, profile=tiny_profile, out=tmp_path / "out"):
+        data = write_rows(tmp_path / "data.jsonl", rows)
+        return invoke("calibrate", data, "--profile", profile, "--out", out, *options)
+
+    return run
+
+
+def detect(profile, rows):
+    return Detector.load(profile).detect([Post(r["text"], language=r["language"]) for r in rows])
+
+
+def test_the_served_profile_flags_the_rate_asked(calibrate, tmp_path):
+    result = calibrate(ROWS, "--fpr", 0.1)
+
+    assert result.returncode == 0, result.stderr
+    # Of 39 texts, those below the fourth lowest.
+    assert sum(verdict.label == "machine" for verdict in detect(tmp_path / "out", HUMAN)) == 3
+    assert Profile.load(tmp_path / "out").thresholds.probes
+
+
+def test_a_second_table_rescores_nothing_and_is_the_same(calibrate, tmp_path):
+    first = calibrate(ROWS, "--objective", "f1")
+    table = Profile.load(tmp_path / "out").thresholds
+    second = calibrate(ROWS, "--objective", "f1", profile=tmp_path / "out")
+
+    assert ": 0 tokens are not in the cache" not in first.stderr
+    assert ": 0 tokens are not in the cache" in second.stderr
+    assert table.objective == "f1"
+    assert Profile.load(tmp_path / "out").thresholds == table
+
+
+def new_tokens(result):
+    return int(
+        re.search(r"([\d,]+) tokens are not in the cache", result.stderr)[1].replace(",", "")
+    )
+
+
+def test_an_interrupted_run_scores_only_what_is_left(calibrate, monkeypatch):
+    put, saved = DiskResults.put, []
+
+    def put_and_stop(cache, key, results):
+        put(cache, key, results)
+        saved.extend(results)
+        raise KeyboardInterrupt
+
+    monkeypatch.setenv("TELESCOPE_BATCH_SIZE", "8")
+    with monkeypatch.context() as interrupted:
+        interrupted.setattr(DiskResults, "put", put_and_stop)
+        first = calibrate(HUMAN, "--fpr", 0.1)
+    second = calibrate(HUMAN, "--fpr", 0.1)
+
+    assert (first.returncode != 0, second.returncode) == (True, 0)
+    assert 0 < new_tokens(second) == new_tokens(first) - sum(map(len, saved))
+
+
+def test_a_text_counts_once_in_each_language_it_is_given_under(calibrate, tmp_path):
+    galician = [row | {"language": "gl"} for row in HUMAN]
+
+    result = calibrate(HUMAN + HUMAN + galician + text_rows(6, "eu"), "--fpr", 0.1)
+
+    languages = Profile.load(tmp_path / "out").thresholds.languages
+    assert {name: band.texts for name, [band] in languages.items()} == {"en": 39, "gl": 39}
+    assert "eu stays uncalibrated: a false positive rate of 0.1 needs 9" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "cause"),
+    [
+        (ROWS, [], "needs 99 human texts a language, and there are 39"),
+        (HUMAN, ["--objective", "f1"], "there are 39 and 0"),
+        ([{"text": f"short {n}"} for n in range(20)], ["--fpr", 0.1], "no text has a score"),
+        (ROWS, ["--fpr", 5], "1% is 0.01"),
+    ],
+)
+def test_what_cannot_be_calibrated_is_said_plainly(calibrate, tmp_path, rows, options, cause):
+    result = calibrate(rows, *options)
+
+    assert result.returncode == 2
+    assert cause in result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_training_texts_draw_a_warning(calibrate, tiny_profile, tmp_path):
+    digests = frozenset(text_digest(row["text"]) for row in HUMAN[:7])
+    replace(Profile.load(tiny_profile), training_digests=digests).save(tmp_path / "trained")
+
+    result = calibrate(HUMAN, "--fpr", 0.1, "--crop", 1, profile=tmp_path / "trained")
+
+    assert "was trained on 7 of these 39 texts" in result.stderr
+
+
+def test_a_profile_of_other_models_is_replaced_only_when_asked(calibrate, tiny_profile, tmp_path):
+    write_spec(tmp_path / "out", [(tiny_profile / "performer", tiny_profile / "observer")])
+    before = (tmp_path / "out/profile.toml").read_text()
+
+    assert calibrate(HUMAN, "--fpr", 0.1).returncode == 2
+    assert (tmp_path / "out/profile.toml").read_text() == before
+    assert calibrate(HUMAN, "--fpr", 0.1, "--overwrite").returncode == 0
+
+
+def test_an_ensemble_is_calibrated_served_and_evaluated(calibrate, invoke, tiny_profile, tmp_path):
+    llamas = tiny_profile / "observer", tiny_profile / "performer"
+    blooms = [write_model(tmp_path / f"bloom{seed}", "bloom", seed) for seed in (1, 2)]
+    ensemble = write_spec(tmp_path / "ensemble", [llamas, blooms])
+    one_pair = calibrate(ROWS, "--objective", "f1")
+
+    result = calibrate(ROWS, "--objective", "f1", profile=ensemble, out=ensemble)
+
+    assert result.returncode == 0, result.stderr
+    assert new_tokens(result) == new_tokens(one_pair)  # only the second pair reads
+    verdicts = detect(ensemble, ROWS)
+    alone = [detect(write_spec(tmp_path / "one", [pair]), ROWS[:1])[0] for pair in (llamas, blooms)]
+    assert verdicts[0].score == pytest.approx(sum(v.binoculars for v in alone) / 2, abs=1e-4)
+    evaluated = invoke("evaluate", tmp_path / "data.jsonl", "--profile", ensemble, "--json")
+    recall = json.loads(evaluated.stdout)["results"][0]["overall"]["recall"]["value"]
+    caught = sum(verdict.label == "machine" for verdict in verdicts[1::2])
+    assert recall == pytest.approx(caught / 39, abs=1e-5)

@@ -1,0 +1,61 @@
+from hypothesis import given
+from hypothesis import strategies as st
+from kafka import TopicPartition
+
+from consumer.records.pace import Pace
+from consumer.records.reader import Record
+from consumer.service.window import WINDOW_BYTES, Backlog, Lease
+
+
+def add(backlog, partition, offsets, now=0, value=b"x"):
+    records = [Record("posts", partition, offset, 0, None, value, []) for offset in offsets]
+    backlog.add(TopicPartition("posts", partition), records, now)
+
+
+@given(st.lists(st.sets(st.integers(0, 200)), max_size=5), st.integers(1, 40))
+def test_windows_hold_each_record_once_and_commit_nothing_ahead(partitions, size):
+    backlog = Backlog(size, wait_seconds=0)
+    left = {number: sorted(offsets) for number, offsets in enumerate(partitions)}
+    for number, offsets in left.items():
+        add(backlog, number, offsets)
+    while backlog.seconds_until_due(0) is not None:
+        window = backlog.take(Lease(), 0, size)
+        assert 0 < len(window.records) <= size
+        for record in window.records:
+            assert left[record.partition].pop(0) == record.offset
+        last = {record.partition: record.offset for record in window.records}
+        assert {each.partition: offset - 1 for each, offset in window.offsets.items()} == last
+    assert not any(left.values())
+
+
+def test_a_quiet_partition_gets_into_the_next_window_beside_a_busy_one():
+    backlog = Backlog(8, wait_seconds=0)
+    add(backlog, 0, range(100))
+    add(backlog, 1, [0])
+    assert backlog.full_partitions() == {TopicPartition("posts", 0)}
+    assert [record.partition for record in backlog.take(Lease(), 0, 8).records].count(1) == 1
+
+
+def test_a_window_is_due_when_full_or_old():
+    backlog = Backlog(3, wait_seconds=2)
+    add(backlog, 0, [0], now=10)
+    add(backlog, 1, [0], now=11)
+    assert [backlog.seconds_until_due(now) for now in (11, 13)] == [1, 0]
+    add(backlog, 0, [1], now=11)
+    assert backlog.seconds_until_due(11) == 0
+
+
+def test_large_records_fill_a_window_by_their_bytes():
+    backlog = Backlog(100, wait_seconds=1)
+    add(backlog, 0, range(5), value=bytes(WINDOW_BYTES // 2))
+    assert backlog.full_partitions()
+    assert len(backlog.take(Lease(), 0, 100).records) == 2
+
+
+def test_the_pace_grows_for_a_fast_scorer_and_shrinks_for_a_slow_one():
+    pace = Pace(window_size=200, target_seconds=10)
+    sizes = []
+    for seconds_a_record in (0.001, 0.001, 0.001, 0.5, 100):
+        pace.scored(pace.records, pace.records * seconds_a_record)
+        sizes.append(pace.records)
+    assert sizes == [64, 128, 200, 20, 8]

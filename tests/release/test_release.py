@@ -1,0 +1,156 @@
+"""What was written against a release, or stored with it, keeps working.
+
+Each folder here is a record made with that release's own code. Never edit one.
+"""
+
+import inspect
+import json
+import warnings
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from telescope import Detector, Post, Verdict
+from tests.release import surface
+
+RELEASE = Path(__file__).with_name("65f3a5d")
+SURFACE = json.loads((RELEASE / "surface.json").read_bytes())
+# The manual's own names: these never move, and keep every member and argument name.
+DOCUMENTED = {
+    "telescope.detector": ["Detector"],
+    "telescope.errors": ["UserError"],
+    "telescope.monitor": ["BatchReport", "Monitor"],
+    "telescope.post": ["Post"],
+    "telescope.settings": ["Settings"],
+    "telescope.verdict": ["Source", "Verdict"],
+}
+
+
+def lines(name):
+    return [json.loads(line) for line in (RELEASE / name).read_bytes().splitlines()]
+
+
+def test_every_command_takes_its_old_arguments_and_needs_no_new_one():
+    now = surface.commands()
+    for command, old in SURFACE["commands"].items():
+        flags = {flag for _, _, *names in now[command] for flag in names}
+        assert {flag for _, _, *names in old for flag in names} <= flags, command
+        assert [each for each in now[command] if each[1] and each not in old] == [], command
+
+
+def test_every_setting_keeps_its_default():
+    now = surface.settings()
+    assert {name: now[name] for name in SURFACE["settings"]} == SURFACE["settings"]
+
+
+def test_every_metric_keeps_its_labels():
+    now = surface.metrics()
+    assert {name: now[name] for name in SURFACE["metrics"]} == SURFACE["metrics"]
+
+
+def assert_takes(function, parameters, by_name=False):
+    """Both the shortest and the longest call that the release took."""
+    for given in ([each for each in parameters if not each.endswith("=")], parameters):
+        keywords = {each.strip("*="): None for each in given if by_name or each.startswith("*")}
+        inspect.signature(function).bind(*[None] * (len(given) - len(keywords)), **keywords)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("module", SURFACE["python_names"])
+def test_every_class_and_function_is_importable_and_takes_its_old_arguments(module):
+    if "triton" in module:
+        pytest.importorskip("triton")
+    for name, recorded in SURFACE["python_names"][module].items():
+        found = getattr(import_module(module), name)
+        if isinstance(recorded, list):
+            assert_takes(found, recorded)
+        elif recorded.get("__init__") and not getattr(found, "_is_protocol", False):
+            assert_takes(found.__init__, recorded["__init__"])
+
+
+@pytest.mark.parametrize("module", DOCUMENTED)
+def test_documented_names_keep_their_paths_members_and_argument_names(module):
+    for name in DOCUMENTED[module]:
+        with warnings.catch_warnings(action="error"):
+            found = getattr(import_module(module), name)
+        recorded = SURFACE["python_names"][module][name]
+        assert recorded.keys() <= surface.members(found).keys()
+        for member, parameters in recorded.items():
+            if parameters:
+                assert_takes(getattr(found, member), parameters, by_name=True)
+
+
+def assert_scores_as_recorded(detector, name):
+    recorded = lines(f"verdicts/{name}.jsonl")
+    verdicts = detector.detect(Post(**post) for post in lines("posts.jsonl"))
+    for old, verdict in zip(recorded, verdicts, strict=True):
+        new = json.loads(verdict.to_json())
+        for field in old.keys() - {"source", "fields", "profile"}:
+            if field == "binoculars" and old["tokens"] > 2 * 192 and old[field] != old["score"]:
+                continue  # corrected: it is now that of the stretch which gave the score
+            close = isinstance(old[field], float)
+            assert new[field] == (pytest.approx(old[field], abs=1e-3) if close else old[field])
+    return recorded[0]["profile"]
+
+
+@pytest.mark.parametrize("name", ["zero-shot", "ensemble", "paper", "fused", "fused-no-ngrams"])
+def test_a_stored_profile_keeps_its_scores_and_its_id(name):
+    detector = Detector.load(RELEASE / name)
+    assert assert_scores_as_recorded(detector, name) == detector.name
+
+
+def test_a_stored_profile_keeps_its_scores_under_the_cascade_with_an_id_of_their_own():
+    detector = Detector.load(RELEASE / "fused", cascade=True)
+    assert assert_scores_as_recorded(detector, "fused-cascade") != detector.name
+
+
+@pytest.mark.parametrize("name", ["ensemble", "paper", "fused", "fused-no-ngrams"])
+def test_a_stored_profile_written_in_todays_format_keeps_its_scores_and_its_id(name, tmp_path):
+    from telescope.profiles.profile import Profile
+
+    profile = Profile.load(RELEASE / name)
+    profile.save(tmp_path / name, profile.thresholds)
+    detector = Detector.load(tmp_path / name)
+    assert "format = 2" in (tmp_path / name / "profile.toml").read_text()
+    assert assert_scores_as_recorded(detector, name) == detector.name
+
+
+@pytest.mark.models
+def test_the_released_default_keeps_its_scores_and_its_id():
+    detector = Detector.load("default")
+    assert assert_scores_as_recorded(detector, "default") == detector.name
+
+
+@pytest.mark.parametrize("file", sorted(RELEASE.glob("verdicts/*")), ids=lambda file: file.stem)
+def test_a_stored_verdict_opens_whole(file):
+    for old in lines(file):
+        new = json.loads(Verdict.model_validate(old).to_json())
+        assert {field: new[field] for field in old} == old
+
+
+def test_the_commands_read_stored_verdicts(invoke):
+    files = [RELEASE / "verdicts" / f"{name}.jsonl" for name in ("fused", "paper")]
+    compared = json.loads(invoke("compare", *files, "--json").stdout)
+    [result] = json.loads(invoke("evaluate", files[0], "--json").stdout)["results"]
+    assert compared["overall"]["posts"] == result["overall"]["texts"] == len(lines(files[0]))
+
+
+def test_a_stored_dead_letter_opens_whole():
+    from consumer.records.dead_letter import DeadLetter
+
+    [old] = lines("dead-letter.json")
+    letter = DeadLetter.model_validate(old)
+    assert letter.value == b'{"a": "\xff"}'
+    assert old.items() <= json.loads(letter.to_json(10_000)).items()
+
+
+def test_an_old_path_warns_and_gives_the_same_object():
+    from telescope.profiles.profile import Profile
+
+    with pytest.warns(DeprecationWarning, match="telescope.profiles.profile.Profile") as warned:
+        from telescope.profile import Profile as Old
+    assert Old is Profile
+    assert warned[-1].filename == __file__
+    with pytest.raises(ImportError):
+        from telescope.profile import Nothing  # noqa: F401

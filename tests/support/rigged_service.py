@@ -1,0 +1,104 @@
+"""The service with a scorer that costs nothing, and with faults that can be asked for.
+
+Run as `python -m tests.support.rigged_service FOLDER`. Files in FOLDER steer it:
+
+- `hold`: while it exists, scoring blocks, and `holding` appears.
+- `broken`: scoring raises, as a failed device does.
+- `profile`: the profile's name. An empty one does not load.
+- `POINT.SIGNAL`, such as `before_send.SIGKILL`: the process sends itself that signal there, once.
+- `commit_first`, at start: offsets are committed before publishing, which is wrong.
+"""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+from kafka import KafkaConsumer, KafkaProducer
+
+from consumer.kafka.publisher import Publisher
+from consumer.service.delivery import Delivery
+from consumer.service.process import serve
+from consumer.settings import ServiceSettings
+from telescope import UserError, Verdict
+
+POINTS = ["before_send", "after_acknowledgement", "before_commit"]
+
+
+class CheapDetector:
+    """Flags a post that has the word "delve"."""
+
+    def __init__(self, folder):
+        self._folder = folder
+        profile = folder / "profile"
+        self.name = profile.read_text() if profile.exists() else "cheap"
+        if not self.name:
+            raise UserError("The profile is empty.")
+
+    def detect(self, posts):
+        while (self._folder / "hold").exists():
+            (self._folder / "holding").touch()
+            time.sleep(0.05)
+        if (self._folder / "broken").exists():
+            raise RuntimeError("CUDA error: unspecified launch failure")
+        return [self._verdict(post) for post in posts]
+
+    def _verdict(self, post):
+        flagged = "delve" in post.text
+        return Verdict(
+            id=post.id,
+            label="machine" if flagged else "human",
+            language=post.language or "en",
+            tokens=len(post.text),
+            score=0.5 if flagged else 1.0,
+            threshold=0.75,
+            profile=self.name,
+            source=post.source,
+            fields=dict(post.fields),
+        )
+
+
+def rig(folder):
+    def reach(point):
+        for fault in (signal.SIGKILL, signal.SIGSTOP):
+            if (armed := folder / f"{point}.{fault.name}").exists():
+                armed.unlink()
+                os.kill(os.getpid(), fault)
+
+    publish, deliver = Publisher.publish, Delivery.deliver
+    commit, commit_transaction = KafkaConsumer.commit, KafkaProducer.commit_transaction
+
+    def rigged_publish(self, messages):
+        reach("before_send")
+        publish(self, messages)
+        reach("after_acknowledgement")
+
+    def rigged_commit(self, offsets):
+        if any(each.offset for each in offsets.values()):  # not a new group's starting point
+            reach("before_commit")
+        commit(self, offsets)
+
+    def rigged_commit_transaction(self):
+        reach("before_commit")
+        commit_transaction(self)
+
+    def deliver_after_commit(self, window, outcomes):
+        self._intake.commit(window.offsets)
+        deliver(self, window, outcomes)
+
+    Publisher.publish = rigged_publish
+    KafkaConsumer.commit = rigged_commit
+    KafkaProducer.commit_transaction = rigged_commit_transaction
+    if (folder / "commit_first").exists():
+        Delivery.deliver = deliver_after_commit
+
+
+if __name__ == "__main__":
+    controls = Path(sys.argv[1])
+    rig(controls)
+    try:
+        serve(ServiceSettings.load(), lambda settings, monitor: CheapDetector(controls))
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

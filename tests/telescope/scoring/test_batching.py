@@ -1,0 +1,80 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from telescope.models.warm_up import learn_token_budget
+from telescope.monitor import Monitor
+from telescope.scoring.batching import plan_batches
+from telescope.scoring.runner import BatchRunner, RecentResults
+from telescope.settings import BatchLimits
+
+
+class CountingModel:
+    """Its result is a text's length. Like a GPU, it may hand results back later."""
+
+    key, pads = "counting", True
+
+    def __init__(self, room=10**9, is_late=False):
+        self.room, self.is_late, self.events = room, is_late, []
+
+    def tokenise(self, text):
+        return tuple(text.encode())
+
+    def run(self, batch):
+        if len(batch) * max(map(len, batch)) > self.room:
+            raise MemoryError
+        self.events.append("start")
+
+        def results():
+            self.events.append("wait")
+            return [np.array([[len(ids)]]) for ids in batch]
+
+        return results if self.is_late else results()
+
+    def device_memory_bytes(self):
+        return 0
+
+
+def run(model, texts, limits):
+    results = BatchRunner(limits, RecentResults(), Monitor()).run(model, texts)
+    return [result if result is None else result.item() for result in results]
+
+
+@given(st.lists(st.integers(2, 600)), st.integers(1, 40), st.integers(1, 2000), st.booleans())
+def test_every_text_is_in_one_batch_within_the_limits(lengths, texts, tokens, pads):
+    plan = plan_batches(lengths, BatchLimits(texts, tokens), pads)
+    assert sorted(at for batch in plan for at in batch) == list(range(len(lengths)))
+    for batch in plan:
+        own = [lengths[at] for at in batch]
+        assert len(own) <= texts
+        assert len(own) == 1 or (len(own) * max(own) if pads else sum(own)) <= tokens
+
+
+def test_a_short_text_is_not_padded_to_a_long_one():
+    assert plan_batches([20, 500], BatchLimits(8, 1024), pads=True) == [[1], [0]]
+    assert plan_batches([20, 500], BatchLimits(8, 1024), pads=False) == [[1, 0]]
+
+
+@given(st.lists(st.integers(2, 60)), st.booleans())
+def test_a_batch_that_does_not_fit_is_split_and_only_an_oversized_text_fails(lengths, is_late):
+    found = run(CountingModel(50, is_late), ["x" * n for n in lengths], BatchLimits(32, 1024))
+    assert found == [n if n <= 50 else None for n in lengths]
+
+
+def test_a_gpu_gets_its_next_batch_before_it_is_waited_for():
+    model = CountingModel(is_late=True)
+    assert run(model, ["aa", "bbb", "cccc"], BatchLimits(1, 100)) == [2, 3, 4]
+    assert model.events == ["start", "start", "wait", "start", "wait", "wait"]
+
+
+def test_the_learned_budget_leaves_room_for_a_second_batch_of_the_tightest_stage():
+    assert learn_token_budget([CountingModel(), CountingModel(room=5000)], 512) == 2048
+    assert learn_token_budget([CountingModel(room=10)], 512) == 512
+
+
+def test_recent_results_forget_the_least_recently_used():
+    store = RecentResults(max_tokens=4)
+    store.put("key", {(1, 1): "first", (2, 2): "second"})
+    store.get("key", (1, 1))
+    store.put("key", {(3, 3): "third"})
+    assert [store.get("key", (n, n)) for n in (1, 2, 3)] == ["first", None, "third"]
