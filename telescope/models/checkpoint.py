@@ -1,0 +1,58 @@
+"""Reads single tensors, and single rows, from a model's safetensors file."""
+
+import json
+import os
+import weakref
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import hf_hub_download
+from torch import Tensor
+
+from telescope.profiles.spec import ModelSpec
+
+_DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
+
+
+def model_file(spec: ModelSpec, name: str) -> Path:
+    """Downloads it if it is on the hub."""
+    if Path(spec.model).is_absolute():
+        return Path(spec.model, name)
+    return Path(hf_hub_download(spec.model, name, revision=spec.revision))
+
+
+class Checkpoint:
+    """It reads, where the safetensors library maps: mapped pages stay in the process's memory."""
+
+    def __init__(self, config: dict[str, Any], file: Path) -> None:
+        self.config = config
+        self._file = os.open(file, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._file)
+        size = int.from_bytes(os.pread(self._file, 8, 0), "little")
+        self.entries: dict[str, Any] = json.loads(os.pread(self._file, size, 8))
+        self._data_start = 8 + size
+
+    @classmethod
+    def of(cls, spec: ModelSpec) -> "Checkpoint":
+        config = json.loads(model_file(spec, "config.json").read_bytes())
+        return cls(config, model_file(spec, "model.safetensors"))
+
+    def tensor(self, name: str) -> Tensor:
+        entry = self.entries[name]
+        tensor = torch.empty(entry["shape"], dtype=_DTYPES[entry["dtype"]])
+        self._fill(tensor.view(torch.uint8).numpy(), entry["data_offsets"][0])
+        return tensor
+
+    def rows(self, name: str, ids: Tensor) -> Tensor:
+        """Of a table too large to hold, of which a text needs little."""
+        entry = self.entries[name]
+        distinct, places = ids.unique(return_inverse=True)
+        rows = torch.empty(len(distinct), entry["shape"][1], dtype=_DTYPES[entry["dtype"]])
+        for row, number in zip(rows.view(torch.uint8).numpy(), distinct.tolist(), strict=True):
+            self._fill(row, entry["data_offsets"][0] + number * row.nbytes)
+        return rows[places]
+
+    def _fill(self, buffer: Any, offset: int) -> None:
+        if os.preadv(self._file, [buffer], self._data_start + offset) != buffer.nbytes:
+            raise OSError("the safetensors file is cut short")
