@@ -73,6 +73,9 @@ class Settings(BaseSettings):
     keep_fields: CommaList = []
     author_field: str | None = None
     time_field: str | None = None
+    filter: str | None = None
+    delete_when: str | None = None
+    edit_when: str | None = None
     markup: Markup = "plain"
     cache_dir: Path = Path("~/.cache/telescope")
 

@@ -16,8 +16,22 @@ def column_option(flag: str, holds: str, default: str) -> typer.models.OptionInf
     return option
 
 
+def _condition_option(flag: str, effect: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        flag, help=f"{effect} for which this JMESPath is true.", rich_help_panel=PANEL
+    )
+    return option
+
+
 TextColumnOption = Annotated[str | None, column_option("--text-column", "the text", "text")]
 IdColumnOption = Annotated[str | None, column_option("--id-column", "the id", "id")]
+AuthorColumnOption = Annotated[str | None, column_option("--author-column", "the author", "none")]
+TimeColumnOption = Annotated[str | None, column_option("--time-column", "the time", "none")]
+FilterOption = Annotated[str | None, _condition_option("--filter", "Read only the rows")]
+DeleteWhenOption = Annotated[
+    str | None, _condition_option("--delete-when", "Take as deletions the rows")
+]
+EditWhenOption = Annotated[str | None, _condition_option("--edit-when", "Take as edits the rows")]
 FormatOption = Annotated[
     FileFormat | None,
     typer.Option(

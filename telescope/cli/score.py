@@ -2,7 +2,8 @@
 
 import sys
 from collections import Counter
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Annotated
 
@@ -12,21 +13,27 @@ from rich.console import Console
 from telescope.cli.explanation import print_explanations
 from telescope.cli.file_options import (
     PANEL,
+    AuthorColumnOption,
+    DeleteWhenOption,
+    EditWhenOption,
     EncodingOption,
+    FilterOption,
     FormatOption,
     IdColumnOption,
     TextColumnOption,
+    TimeColumnOption,
     column_option,
 )
 from telescope.cli.options import CascadeOption, MarkupOption, ProfileOption
-from telescope.cli.terminal import loading_models, note, progress
+from telescope.cli.terminal import loading_models, note, plain, progress
 from telescope.cli.verdict_table import VerdictTable, summary
 from telescope.detector import Detector
 from telescope.errors import UserError
-from telescope.files import InputFile, PostColumns, posts_of
+from telescope.files import EventRules, InputFile, PostFields, posts_and_deletions
 from telescope.files.read_ahead import chunks_of
+from telescope.post import Post
 from telescope.settings import Settings
-from telescope.verdict import Label
+from telescope.verdict import Deletion, Label
 
 
 def score(
@@ -56,6 +63,11 @@ def score(
     ] = None,
     file_format: FormatOption = None,
     encoding: EncodingOption = None,
+    author_column: AuthorColumnOption = None,
+    time_column: TimeColumnOption = None,
+    row_filter: FilterOption = None,
+    delete_when: DeleteWhenOption = None,
+    edit_when: EditWhenOption = None,
 ) -> None:
     """Give a verdict for each post of a file, in order."""
     settings = Settings.load(
@@ -67,32 +79,63 @@ def score(
         id_field=id_column,
         language_field=language_column,
         keep_fields=keep or None,
+        author_field=author_column,
+        time_field=time_column,
+        filter=row_filter,
+        delete_when=delete_when,
+        edit_when=edit_when,
     )
     source = InputFile(file, file_format, encoding)
-    posts = posts_of(source, PostColumns.from_settings(settings))
+    fields, rules = PostFields.from_settings(settings), EventRules.from_settings(settings)
+    events = posts_and_deletions(source, fields, rules)
     if not (source.is_stdin or file.is_fifo()):
         # A wrong path or column is refused before the models load.
-        posts = chain(list(islice(posts, 1)), posts)
+        events = chain(list(islice(events, 1)), events)
     with loading_models(settings.profile):
         detector = Detector.from_settings(settings)
 
     labels: Counter[Label] = Counter()
+    deletions = 0
     console = Console()
     table = VerdictTable(console) if sys.stdout.isatty() and not as_json else None
     # The bar shows the share of the file that is read: nobody knows its number of posts.
     with progress("0 posts", None if source.share_read is None else 1) as bar:
-        for chunk in chunks_of(posts):
-            explanations = [detector.explain(post) for post in chunk if explain]
-            verdicts = [each.verdict for each in explanations] or detector.detect(chunk)
+        for chunk in chunks_of(events):
+            posts = [each for each in chunk if isinstance(each, Post)]
+            explanations = [detector.explain(post) for post in posts if explain]
+            verdicts = [each.verdict for each in explanations] or detector.detect(posts)
             labels.update(verdict.label for verdict in verdicts)
+            deletions += len(chunk) - len(posts)
             with bar.hidden():
-                if explain:
-                    print_explanations(explanations, console, as_json)
-                elif table:
-                    table.add(chunk, verdicts)
-                else:
-                    print(*(verdict.to_json() for verdict in verdicts), sep="\n", flush=True)
+                for run in _in_order(chunk):
+                    if isinstance(run, Deletion):
+                        if table or (explain and not as_json):
+                            console.print(plain(f"{run.id[:100]} was deleted.", "dim"))
+                        else:
+                            print(run.to_json(), flush=True)
+                    elif explain:
+                        print_explanations(explanations[run], console, as_json)
+                    elif table:
+                        table.add(posts[run], verdicts[run])
+                    else:
+                        print(*(each.to_json() for each in verdicts[run]), sep="\n", flush=True)
             bar.update(source.share_read, f"{labels.total():,} posts")
-    if source.unreadable and not labels:
+    if source.unreadable and not (labels or deletions):
         raise UserError(f"No row of {source.name} holds a post. Check --text-column.")
-    note(summary(labels) + (f" Rows left out: {source.unreadable:,}." if source.unreadable else ""))
+    counts = {
+        "Deletions": deletions,
+        "Rows passed over": source.passed_over,
+        "Rows left out": source.unreadable,
+    }
+    note(summary(labels) + "".join(f" {name}: {n:,}." for name, n in counts.items() if n))
+
+
+def _in_order(chunk: list[Post | Deletion]) -> Iterator[slice | Deletion]:
+    """Each deletion, and each run of posts between them as a slice of the chunk's posts."""
+    stop = 0
+    for deletion, run in groupby(chunk, lambda each: each if isinstance(each, Deletion) else None):
+        count = len(list(run))
+        if deletion:
+            yield from [deletion] * count
+        else:
+            yield slice(stop, stop := stop + count)

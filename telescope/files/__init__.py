@@ -1,7 +1,20 @@
-"""The one reader of users' files: JSON Lines, CSV, TSV, plain text, gzip and standard input."""
+"""Users' files as rows, and rows and decoded records as posts."""
 
+from telescope.files.events import EventKind, EventRules
+from telescope.files.fields import PostFields
 from telescope.files.input_file import FileFormat, InputFile
-from telescope.files.posts import PostColumns, posts_of, read_posts
+from telescope.files.posts import PostColumns, posts_and_deletions, posts_of, read_posts
 from telescope.files.rows import Row
 
-__all__ = ["FileFormat", "InputFile", "PostColumns", "Row", "posts_of", "read_posts"]
+__all__ = [
+    "EventKind",
+    "EventRules",
+    "FileFormat",
+    "InputFile",
+    "PostColumns",
+    "PostFields",
+    "Row",
+    "posts_and_deletions",
+    "posts_of",
+    "read_posts",
+]

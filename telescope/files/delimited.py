@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from telescope.files.rows import Line, Parsed, column_key, value_in
-from telescope.post import MAX_RECORD_BYTES
+from telescope.files.decoding import MAX_RECORD_BYTES
+from telescope.files.rows import Line, Parsed, column_key, has_column
 
 MAX_ROW_LINES = 10_000
 TOO_LONG = f"it is longer than {MAX_RECORD_BYTES} characters"
@@ -14,10 +14,6 @@ UNDECODABLE = "it is not UTF-8; save the file as UTF-8, or give --encoding (Exce
 
 _DELIMITERS = ",\t;|"
 _ONE_COLUMN = "\x1f"  # a delimiter that no text holds, so that its commas stay text
-
-
-def has_column(names: Sequence[str], column: str) -> bool:
-    return value_in(dict.fromkeys(names, ""), column) is not None
 
 
 @dataclass(frozen=True)

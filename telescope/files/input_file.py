@@ -14,12 +14,14 @@ from itertools import chain, islice
 from pathlib import Path
 
 from telescope.errors import BadRecordError, UserError
-from telescope.files.delimited import TOO_LONG, UNDECODABLE, Header, TableParser, has_column
-from telescope.files.rows import Line, Parsed, Row, listed
-from telescope.post import MAX_RECORD_BYTES, decode_json
+from telescope.files.decoding import MAX_RECORD_BYTES, decode_json
+from telescope.files.delimited import TOO_LONG, UNDECODABLE, Header, TableParser
+from telescope.files.events import EventKind, EventRules
+from telescope.files.rows import Line, Parsed, Row, has_column, listed
 from telescope.text.printable import note
 
 HEADER_SEARCH_LINES = 20
+_ROWS_BEFORE_FILTER_WARNING = 10_000
 
 
 class FileFormat(StrEnum):
@@ -52,33 +54,56 @@ class InputFile:
         self._format = file_format or _FORMAT_OF_SUFFIX.get(suffix)
         self._encoding = _codec(encoding or "utf-8")
         self.name = "standard input" if self.is_stdin else str(path)
-        self.unreadable = 0
+        self.unreadable = self.passed_over = 0
         self.share_read: float | None = None  # unknown in a pipe
 
-    def rows(self, text_column: str, required: Sequence[str] = ()) -> Iterator[Row]:
+    def rows(
+        self, text_column: str, required: Sequence[str] = (), rules: EventRules | None = None
+    ) -> Iterator[Row]:
         """The rows that have `text_column`. A table's header must have `required` too."""
+        for kind, row in self.events(text_column, required, rules):
+            if kind is EventKind.POST or (kind is EventKind.EDIT and row.get(text_column)):
+                yield row
+
+    def events(
+        self, text_column: str, required: Sequence[str] = (), rules: EventRules | None = None
+    ) -> Iterator[tuple[EventKind, Row]]:
+        """Like `rows`, with deletions, and edits that leave no text."""
         number = 0
         held: list[tuple[int, int, str]] | None = []  # until a row shows that the column is right
         others: dict[str, None] = {}
         for line, values, problem in self._parsed(text_column, required):
             number += 1
-            row = Row(number, line, values or {})
-            if values is not None and row.get(text_column) is not None:
-                for earlier in held or ():
-                    self._report(*earlier)
-                held = None
-                if problem:
-                    note(f"Warning: {self.name}, row {number} (line {line}): {problem}.")
-                yield row
-                continue
-            unreadable = (number, line, problem or f"it has no {text_column!r}")
-            if held is None:
-                self._report(*unreadable)
-                continue
-            held.append(unreadable)
-            others |= dict.fromkeys(row.values)
-            if len(held) == 1000:
-                break
+            row, kind = Row(number, line, values or {}), EventKind.POST
+            try:
+                kind = rules.kind_of(values) if rules and values is not None else kind
+            except BadRecordError as error:
+                values, problem = None, str(error)
+            if values is not None and problem:
+                note(f"Warning: {self.name}, row {number} (line {line}): {problem}.")
+            if kind is EventKind.PASSED_OVER:
+                self.passed_over += 1
+                if self.passed_over == number == _ROWS_BEFORE_FILTER_WARNING:
+                    self._warn_of_filter("so far")
+            elif kind is not EventKind.POST or (values and row.get(text_column) is not None):
+                if held is not None and row.get(text_column) is not None:
+                    for earlier in held:
+                        self._report(*earlier)
+                    held = None
+                yield kind, row
+            elif held is None:
+                self._report(number, line, problem or f"it has no {text_column!r}")
+            else:
+                held.append((number, line, problem or f"it has no {text_column!r}"))
+                others |= dict.fromkeys(values or ())
+                if len(held) == 1000:
+                    break
+        if held and not others and len(held) < number:
+            for earlier in held:
+                self._report(*earlier)
+            held = None
+        if 0 < self.passed_over == number - self.unreadable:
+            self._warn_of_filter("in all")
         if held and others:
             raise self._no_column(text_column, list(others))
         if held:
@@ -97,6 +122,12 @@ class InputFile:
     def reject(self, row: Row, problem: str) -> None:
         """Report and count a row that the caller cannot use."""
         self._report(row.number, row.line, problem)
+
+    def _warn_of_filter(self, when: str) -> None:
+        note(
+            f"Warning: the filter matches no row of {self.name} ({self.passed_over:,} {when})."
+            " Check --filter or TELESCOPE_FILTER: a string goes in single quotes, kind == 'post'."
+        )
 
     def _report(self, number: int, line: int, problem: str) -> None:
         self.unreadable += 1

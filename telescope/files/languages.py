@@ -1,8 +1,11 @@
 """The language that a row gives: a code, or a name as people type it in a spreadsheet."""
 
-from telescope.files.rows import Row, folded
+import re
+from functools import partial
+from typing import Any
+
+from telescope.files.rows import Row, RowWarnings, Warn, folded, shown
 from telescope.text.language import language_code
-from telescope.text.printable import note
 
 _NAMES = {
     "ca": "cat catalan català catalán",
@@ -13,25 +16,26 @@ _NAMES = {
     "pt": "por portuguese português portugués",
 }
 _CODE_OF_NAME = {name: code for code, names in _NAMES.items() for name in names.split()}
-_MOST_WARNINGS = 10
+_TAG = re.compile(r"([a-z]{2,3}([-_]\w+)*|unknown)?")
+
+
+def language_in(value: Any, warn: Warn) -> str | None:
+    """None where the language is to be identified. A placeholder such as `und` draws no warning."""
+    if not isinstance(value, str):
+        return language_code(value)
+    name = folded(value)
+    code = _CODE_OF_NAME.get(name) or language_code(name)
+    if code is None and not _TAG.fullmatch(name):
+        problem = "is not a language code such as es, so the language of such posts is identified"
+        warn("language", f"{shown(value)} {problem}")
+    return code
 
 
 class LanguageColumn:
     """Warns once of each value that names no language."""
 
     def __init__(self, column: str, file_name: str) -> None:
-        self._column, self._file_name = column, file_name
-        self._warned: set[str] = set()
+        self._column, self._warnings = column, RowWarnings(file_name)
 
     def code_in(self, row: Row) -> str | None:
-        if (typed := row.get_string(self._column)) is None:
-            return None
-        name = folded(typed)
-        code = _CODE_OF_NAME.get(name) or language_code(name)
-        if code is None and name not in self._warned and len(self._warned) < _MOST_WARNINGS:
-            self._warned.add(name)
-            note(
-                f"Warning: {self._file_name}, row {row.number} (line {row.line}): {typed[:30]!r} is"
-                " not a language code such as es, so the language of such rows is identified."
-            )
-        return code
+        return language_in(row.get(self._column), partial(self._warnings.add, row))

@@ -3,8 +3,12 @@
 import queue
 import threading
 from collections.abc import Iterator
+from typing import TypeVar
 
 from telescope.post import Post
+from telescope.verdict import Deletion
+
+_Item = TypeVar("_Item", bound=Post | Deletion)
 
 # Large chunks sort into full batches, and small ones at first show results early.
 _FIRST_CHUNK, _LARGEST_CHUNK = 8, 256
@@ -12,9 +16,9 @@ _MOST_CHARACTERS = 1_000_000
 _PATIENCE_SECONDS = 0.02
 
 
-def chunks_of(posts: Iterator[Post]) -> Iterator[list[Post]]:
+def chunks_of(posts: Iterator[_Item]) -> Iterator[list[_Item]]:
     """In order. An error in `posts` is raised after the posts that came before it."""
-    arrived: queue.Queue[Post | Exception | None] = queue.Queue(maxsize=8)
+    arrived: queue.Queue[_Item | Exception | None] = queue.Queue(maxsize=8)
 
     def read() -> None:
         try:
@@ -25,7 +29,7 @@ def chunks_of(posts: Iterator[Post]) -> Iterator[list[Post]]:
             arrived.put(error)
 
     threading.Thread(target=read, daemon=True).start()
-    chunk: list[Post] = []
+    chunk: list[_Item] = []
     size, characters = _FIRST_CHUNK, 0
     while True:
         try:
@@ -33,10 +37,10 @@ def chunks_of(posts: Iterator[Post]) -> Iterator[list[Post]]:
         except queue.Empty:
             pass
         else:
-            if not isinstance(item, Post):
+            if item is None or isinstance(item, Exception):
                 break
             chunk.append(item)
-            characters += len(item.text)
+            characters += len(item.text) if isinstance(item, Post) else 0
             if len(chunk) < size and characters < _MOST_CHARACTERS:
                 continue
         yield chunk

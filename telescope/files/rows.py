@@ -1,20 +1,23 @@
 """A line and a row of a file, and how a column is found in a row."""
 
 import json
-import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import jmespath
-from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
 
-from telescope.post import search
+from telescope.errors import BadRecordError, UserError
+from telescope.files.decoding import has_surrogates
+from telescope.files.paths import compiled, names_in, search
+from telescope.text.printable import note
 
-_UNDECODED = re.compile("[\udc80-\udcff]")
+Warn = Callable[[str, str], None]  # takes a part of the post, such as "time", and its problem
+
+_MOST_WARNINGS = 5
 
 
 class Line(NamedTuple):
@@ -26,7 +29,7 @@ class Line(NamedTuple):
 
     @property
     def undecodable(self) -> bool:
-        return _UNDECODED.search(self.text) is not None
+        return has_surrogates(self.text)
 
 
 class Parsed(NamedTuple):
@@ -52,6 +55,27 @@ class Row:
         return string_in(self.values, column)
 
 
+class RowWarnings:
+    """Shows the first few distinct problems with each part of a file's posts."""
+
+    def __init__(self, file_name: str) -> None:
+        self._file_name = file_name
+        self._shown: dict[str, set[str]] = defaultdict(set)
+
+    def add(self, row: Row, part: str, problem: str) -> None:
+        if problem not in self._shown[part] and len(self._shown[part]) < _MOST_WARNINGS:
+            self._shown[part].add(problem)
+            note(f"Warning: {self._file_name}, row {row.number} (line {row.line}): {problem}.")
+
+
+def has_column(names: Iterable[str], column: str) -> bool:
+    """Whether a header has this column, or one that this JMESPath reads."""
+    path, header = _compiled(column), list(names)
+    if path and set(names_in(path)) & set(header):
+        return True
+    return column_key(column) in map(column_key, header)
+
+
 def value_in(values: Mapping[str, Any], column: str) -> Any:
     """The value of the column of that name, in any letter case, or else at that JMESPath."""
     if column in values:
@@ -60,7 +84,10 @@ def value_in(values: Mapping[str, Any], column: str) -> Any:
     for name, value in values.items():
         if column_key(name) == wanted:
             return value
-    return search(path, values) if (path := _compiled(column)) else None
+    try:
+        return search(path, values) if (path := _compiled(column)) else None
+    except BadRecordError:
+        return None
 
 
 def string_in(values: Mapping[str, Any], column: str) -> str | None:
@@ -82,15 +109,19 @@ def column_key(name: str) -> str:
     return folded(name.replace("\ufeff", "").replace("_", " ").replace("-", " "))
 
 
+def shown(value: Any) -> str:
+    """A user's value, short enough for a one-line message."""
+    return repr(str(value)[:40])
+
+
 def listed(names: Iterable[str], most: int = 12) -> str:
-    """Names from a user's file, short enough for a one-line message."""
-    shown = [repr(name[:30]) for name in names]
-    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+    quoted = [shown(name) for name in names]
+    return ", ".join(quoted[:most]) + (", ..." if len(quoted) > most else "")
 
 
 @lru_cache(maxsize=1024)
 def _compiled(column: str) -> ParsedResult | None:
     try:
-        return jmespath.compile(column)
-    except JMESPathError:
+        return compiled(column)
+    except UserError:
         return None

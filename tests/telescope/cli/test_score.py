@@ -109,3 +109,22 @@ def test_the_table_shows_a_post_as_text_under_one_heading():
     assert first == second
     assert "[red]7" in first
     assert "(too_short) [bold]hi [2J there" in first
+
+
+@pytest.mark.parametrize("options", [[], ["--explain", "--json"]])
+def test_deletions_keep_their_place_among_the_verdicts(invoke, tiny_profile, tmp_path, options):
+    rows = ["a,new,7,1709663400,hola", "b,like,,,", "a,gone,,,", "a,gone,,,", "c,new,8,ayer,adiós"]
+    (tmp_path / "a.csv").write_text("\n".join(["id,op,user,at,text", *rows]), "utf-8")
+
+    result = invoke(
+        *("score", tmp_path / "a.csv", "--profile", tiny_profile, *options),
+        *("--filter", "op != 'like'", "--delete-when", "op == 'gone'"),
+        *("--author-column", "user", "--time-column", "at"),
+    )
+
+    first, *deletions, last = printed(result)
+    assert (first["id"], first["author"], first["time"]) == ("a", "7", "2024-03-05T18:30:00Z")
+    assert deletions == [{"schema": 1, "id": "a", "deleted": True}] * 2
+    assert (last["id"], last["author"], last["time"]) == ("c", "8", None)
+    assert "row 5 (line 6): the time 'ayer' cannot be read" in result.stderr
+    assert "Deletions: 2. Rows passed over: 1." in result.stderr

@@ -1,0 +1,60 @@
+"""Decodes a record's bytes and its JSON, within limits that hold for files and streams alike."""
+
+import json
+from typing import Any
+
+from telescope.errors import BadRecordError
+from telescope.post import replace_surrogates
+
+MAX_RECORD_BYTES = 8 * 1024 * 1024
+MAX_NESTING = 100
+
+# A post may hold raw control characters, and NaN is not a value that a verdict can carry.
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def decode_text(record: bytes) -> str:
+    """Raises BadRecordError: `too_large` or `invalid_utf8`."""
+    if len(record) > MAX_RECORD_BYTES:
+        raise BadRecordError(
+            "too_large", f"the record has {len(record)} bytes; the limit is {MAX_RECORD_BYTES}"
+        )
+    try:
+        return replace_surrogates(record.decode("utf-8-sig", "surrogatepass"))
+    except UnicodeDecodeError as error:
+        raise BadRecordError("invalid_utf8", f"byte {error.start} is not UTF-8") from None
+
+
+def decode_json(text: str) -> Any:
+    """Raises BadRecordError: `invalid_json` or `too_deep`."""
+    try:
+        value = _DECODER.decode(text)
+        # Walking the value takes longer than decoding it, and few records need the walk.
+        may_be_deep = text.count("{") + text.count("[") > MAX_NESTING
+        if may_be_deep or "\\ud" in text or "\\uD" in text or has_surrogates(text):
+            return _mended(value, MAX_NESTING)
+        return value
+    except RecursionError:
+        raise BadRecordError("too_deep", f"the JSON nests over {MAX_NESTING} deep") from None
+    except ValueError as error:
+        raise BadRecordError("invalid_json", f"the record is not JSON: {error}") from None
+
+
+def has_surrogates(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return True
+    return False
+
+
+def _mended(value: Any, levels_left: int) -> Any:
+    if isinstance(value, str):
+        return replace_surrogates(value)
+    if not isinstance(value, dict | list):
+        return value
+    if levels_left == 0:
+        raise RecursionError
+    if isinstance(value, list):
+        return [_mended(item, levels_left - 1) for item in value]
+    return {replace_surrogates(key): _mended(item, levels_left - 1) for key, item in value.items()}

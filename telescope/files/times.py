@@ -1,0 +1,63 @@
+"""Reads a post's time, in the forms that platforms and exports give it."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+from dateutil import parser
+
+# A number is in the one unit that puts it between 1980 and 2100.
+_UNITS_PER_SECOND = (1, 10**3, 10**6, 10**9)
+_EARLIEST, _LATEST = 315_532_800, 4_102_444_800
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LONGEST = 80
+# The zone names that RFC 2822 allows, in hours from UTC.
+_ZONES = {"UT": 0, "EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7}
+_ZONES |= {"PDT": -7, "PST": -8}
+
+
+class AmbiguousDateError(ValueError):
+    """Such as 01/02/2024."""
+
+
+def parse_time(value: Any) -> datetime:
+    """In UTC, which a time with no zone is taken to be in. Raises ValueError."""
+    try:
+        time = _parsed(value.isoformat() if isinstance(value, date) else str(value).strip())
+        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+    except ArithmeticError:
+        raise ValueError("it is out of range") from None
+
+
+def _parsed(text: str) -> datetime:
+    if len(text) > _LONGEST:
+        raise ValueError("it is too long")
+    if number := re.fullmatch(r"(\d{9,})(\.\d*)?|\d\.\d+e\+\d+", text):
+        count = int(text) if number[1] == text else float(text)
+        for unit in _UNITS_PER_SECOND:
+            if _EARLIEST <= count / unit < _LATEST:
+                return _EPOCH + timedelta(microseconds=count * 10**6 // unit)
+        raise ValueError("it is not between 1980 and 2100")
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    # dateutil would take JavaScript's GMT+0100 for an hour behind, as POSIX does.
+    text = re.sub(r"(GMT|UTC)(?=[+-]\d)|\(.*\)$", "", text)
+    time = _read(text, day_first=False, filler=2)
+    if time != _read(text, day_first=False, filler=3) or re.fullmatch(r"[-\d]\d*\.?\d*", text):
+        raise ValueError("it is not a whole date")
+    if not re.match(r"\d{4}", text) and time != _read(text, day_first=True, filler=2):
+        raise AmbiguousDateError("the day or the month may come first")
+    return time
+
+
+def _read(text: str, *, day_first: bool, filler: int) -> datetime:
+    """dateutil makes up a missing year, month or day. Here it makes them of `filler`."""
+    default = datetime(2000 + filler, filler, filler)
+    return parser.parse(text, default=default, dayfirst=day_first, tzinfos=_offset)
+
+
+def _offset(zone: str | None, seconds: int | None) -> int:
+    if seconds is None and zone and zone not in _ZONES:
+        raise ValueError("its zone is unknown")
+    return 3600 * _ZONES.get(zone or "UT", 0) if seconds is None else seconds
