@@ -45,7 +45,7 @@ def score(
         bool, typer.Option("--json", help="Print JSON Lines, even on a terminal.")
     ] = False,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Shade each token by how predictable it was.")
+        bool, typer.Option("--explain", help="Show how much each sentence weighs in the score.")
     ] = False,
     max_fpr: Annotated[
         float | None, typer.Option(help="Move the thresholds to this false positive rate.")
