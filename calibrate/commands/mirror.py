@@ -12,7 +12,7 @@ from calibrate.data.examples import DataOptions, read_examples, sample
 from calibrate.mirroring.journal import KEPT, Journal
 from calibrate.mirroring.mirror import mirror_all, originals_among
 from calibrate.mirroring.writer import Writer
-from telescope.cli.terminal import note
+from telescope.cli.terminal import loading_models, note
 from telescope.errors import UserError
 from telescope.settings import Settings
 
@@ -34,6 +34,9 @@ def mirror(
     parallel: Annotated[int, typer.Option(min=1, max=256, help="Texts to write at once.")] = 8,
     limit: LimitOption = 200,
     seed: SeedOption = 0,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace --out, instead of going on with it.")
+    ] = False,
 ) -> None:
     """Have a model write a counterpart for each human text, to train on."""
     if out.suffix.lower() not in (".jsonl", ".ndjson"):
@@ -42,7 +45,9 @@ def mirror(
     originals = sample(originals_among(read_examples(data, options)), limit, seed)
     if not originals:
         raise UserError("The data has no human text to mirror. Check its labels.")
-    journal = Journal(out)
+    journal = Journal(out, overwrite)
+    if overwrite:
+        note(f"Starting {out} afresh. To go on after an interruption, leave out --overwrite.")
     waiting = [human for human in originals if not journal.holds(human)]
     note(f"Mirroring {len(waiting):,} texts; {len(originals) - len(waiting):,} are done already.")
     if waiting:
@@ -54,7 +59,7 @@ def mirror(
     outcomes = journal.outcomes
     dropped = ", ".join(f"{why} {count:,}" for why, count in outcomes.most_common() if why != KEPT)
     if not outcomes[KEPT]:
-        raise UserError(f"No reply was usable ({dropped}). Delete {out}, and try another --model.")
+        raise UserError(f"No reply was usable ({dropped}). Try another --model, with --overwrite.")
     note(
         f"{out} holds {outcomes.total():,} human texts and {outcomes[KEPT]:,} counterparts."
         f" Replies dropped: {dropped or 'none'}."
@@ -67,7 +72,8 @@ def _writer(
     if endpoint is None:
         from calibrate.mirroring.local_model import LocalWriter
 
-        return LocalWriter(model, Settings.load(), seed)
+        with loading_models(model):
+            return LocalWriter(model, Settings.load(), seed)
     from calibrate.mirroring.endpoint import EndpointWriter
 
     api_key = os.environ.get(api_key_env, "").strip() if api_key_env else None

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 from rich.table import Table
 
 from calibrate.commands.options import DataArgument, LimitOption, SeedOption, with_data_options
-from calibrate.commands.output import refuse_to_overwrite, write_file
+from calibrate.commands.output import refuse_to_lose, refuse_to_overwrite, write_file
 from calibrate.data.examples import DataOptions, Example, likely_language, read_examples, sample
 from calibrate.data.splitting import split_examples
 from calibrate.reports.tables import figure_table, print_tables
@@ -26,6 +27,9 @@ def split(
     test: Annotated[float, typer.Option(help="The share to test on.")] = 0.2,
     limit: LimitOption = 0,
     seed: SeedOption = 0,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace other files of those names in --out.")
+    ] = False,
 ) -> None:
     """Divide data into training, calibration and test parts that share no group and no text."""
     shares = {"train": round(1 - calibration - test, 9), "calibration": calibration, "test": test}
@@ -40,11 +44,18 @@ def split(
             f"The data has too few separate groups to fill the {empty[0]} part. Add rows, or name a"
             " finer --group-column."
         )
+    if not overwrite:
+        for part, rows in parts.items():
+            content = "".join(_lines(rows)).encode(errors="replace")
+            refuse_to_lose(files[part], content.__eq__, len(content) + 1)
     for part, rows in parts.items():
-        records = (json.dumps(row.to_record(), ensure_ascii=False) + "\n" for row in rows)
-        write_file(files[part], records)
+        write_file(files[part], _lines(rows))
     print_tables([_summary(parts)])
     note(f"Wrote {', '.join(map(str, files.values()))}.")
+
+
+def _lines(rows: list[Example]) -> Iterator[str]:
+    return (json.dumps(row.to_record(), ensure_ascii=False) + "\n" for row in rows)
 
 
 def _summary(parts: dict[str, list[Example]]) -> Table:

@@ -10,7 +10,7 @@ from calibrate.mirroring.writer import Request
 from telescope.errors import UserError
 from telescope.models.loading import load_model, loading
 from telescope.models.runtime import Runtime, out_of_memory_as_memory_error
-from telescope.profiles.spec import ModelSpec
+from telescope.profiles.sources import named_model
 from telescope.settings import Settings
 
 _SPARE_TOKENS = 24  # for an opening remark, and for the last sentence to end
@@ -18,15 +18,16 @@ _SPARE_TOKENS = 24  # for an opening remark, and for the last sentence to end
 
 class LocalWriter:
     def __init__(self, model: str, settings: Settings, seed: int) -> None:
+        spec = named_model(model)
         with loading(model):
             self._tokenizer = AutoTokenizer.from_pretrained(
-                model, padding_side="left", trust_remote_code=False
+                spec.model, revision=spec.revision, padding_side="left", trust_remote_code=False
             )
         if not self._tokenizer.chat_template:
             raise UserError(f"{model} has no chat template. Give an instruction-tuned --model.")
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
         runtime = Runtime.choose(settings.device, settings.dtype)
-        self._model = load_model(AutoModelForCausalLM, ModelSpec(model=model), dtype=runtime.dtype)
+        self._model = load_model(AutoModelForCausalLM, spec, dtype=runtime.dtype)
         with loading(model):
             self._model.to(runtime.device)
         self._seed = seed
@@ -34,7 +35,7 @@ class LocalWriter:
     def write(self, requests: Sequence[Request]) -> list[str | None]:
         chats = [[{"role": "user", "content": request.prompt}] for request in requests]
         texts = self._tokenizer.apply_chat_template(
-            chats, add_generation_prompt=True, tokenize=False
+            chats, add_generation_prompt=True, tokenize=False, enable_thinking=False
         )
         prompts = self._tokenizer(
             texts, add_special_tokens=False, padding=True, return_tensors="pt"
@@ -56,4 +57,7 @@ class LocalWriter:
         except MemoryError:
             raise UserError("The model ran out of memory. Lower --parallel to go on.") from None
         replies = tokens[:, prompts.input_ids.shape[1] :]
-        return list(self._tokenizer.batch_decode(replies, skip_special_tokens=True))
+        decoded = self._tokenizer.batch_decode(replies, skip_special_tokens=True)
+        # Reasoning that the template began, and the token limit cut off, is not a counterpart.
+        opening = "<think>" if texts[0].rstrip().endswith("<think>") else ""
+        return [opening + reply for reply in decoded]

@@ -6,10 +6,13 @@ from dataclasses import replace
 from calibrate.data.examples import UNKNOWN, Example, likely_language
 from calibrate.mirroring.journal import KEPT, Journal
 from calibrate.mirroring.vetting import fault_of, is_refusal, trimmed
-from calibrate.mirroring.writer import Request, Writer
+from calibrate.mirroring.writer import Rejection, Request, Writer
 from telescope.cli.terminal import note, progress
+from telescope.errors import UserError
 from telescope.profiles.fingerprint import digest
 from telescope.text.sameness import text_key
+
+_MOST_REJECTIONS_IN_A_ROW = 20
 
 
 def originals_among(examples: Sequence[Example]) -> list[Example]:
@@ -23,20 +26,35 @@ def originals_among(examples: Sequence[Example]) -> list[Example]:
                 key, replace(example, label="human", language=language, group=group)
             )
     if left_out := len(examples) - len(originals):
-        note(f"Left out {left_out:,} texts that are generated, repeated or next to wordless.")
+        note(f"Left out {left_out:,} texts that are generated, repeated or almost without words.")
     return list(originals.values())
 
 
 def mirror_all(
     originals: Sequence[Example], writer: Writer, generator: str, journal: Journal, parallel: int
 ) -> None:
+    """A text that the server rejects is not written, so that the next run asks for it again."""
+    problem, rejected, in_a_row = "", 0, 0
     with progress("Writing", len(originals), resumable=True) as bar:
         for start in range(0, len(originals), parallel):
             batch = originals[start : start + parallel]
             requests = [Request.to_mirror(human) for human in batch]
             for human, request, reply in zip(batch, requests, writer.write(requests), strict=True):
-                journal.add(human, *_outcome(human, request.sample, reply, generator))
+                if isinstance(reply, Rejection):
+                    problem, rejected, in_a_row = reply.problem, rejected + 1, in_a_row + 1
+                else:
+                    in_a_row = 0
+                    journal.add(human, *_outcome(human, request.sample, reply, generator))
             bar.advance(len(batch))
+            if in_a_row >= _MOST_REJECTIONS_IN_A_ROW:
+                break
+    if in_a_row >= _MOST_REJECTIONS_IN_A_ROW or (rejected and not journal.outcomes):
+        raise UserError(
+            f"The last {in_a_row:,} texts were all rejected: {problem}. Check --endpoint and"
+            " --model. What was written so far is kept."
+        )
+    if rejected:
+        note(f"Left out {rejected:,} texts, which the next run asks for again: {problem}.")
 
 
 def _outcome(

@@ -14,7 +14,8 @@ _PHRASE_WORDS = 4
 _MOST_COPIED = 1 / 3
 
 _WORD = re.compile(r"\w+")
-_THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
+# Many chat templates put the opening tag in the prompt, so a reply has only the closing one.
+_THINKING = re.compile(r"\A(.*</think>|\s*<think>.*)", re.DOTALL)
 _OPENING_REMARK = re.compile(r"\A[^\n]{0,120}:\**[ \t]*\n")
 _MARKDOWN = re.compile(r"\*\*|^#{1,6} |^-{3,}$", re.MULTILINE)
 _QUOTED = re.compile(r'["“«]([^"“”«»]*)["”»]?')
@@ -58,7 +59,7 @@ def _shortened(text: str, sample: str) -> str:
 
 
 def is_refusal(reply: str, sample: str) -> bool:
-    opening = _THINKING.sub("", reply)[:200]
+    opening = _THINKING.sub("", reply).lstrip()[:200]
     return any(found[0].lower() not in sample.lower() for found in _REFUSAL.finditer(opening))
 
 

@@ -37,6 +37,16 @@ class Request:
         return cls(prompt, sample)
 
 
+@dataclass(frozen=True)
+class Rejection:
+    """The server did not take this request, though it may take others, or this one later."""
+
+    problem: str
+
+
+Reply = str | Rejection | None  # None: the model declined to write
+
+
 class Writer(Protocol):
-    def write(self, requests: Sequence[Request]) -> list[str | None]:
-        """A reply to each, or None where the generator declined. Raises UserError."""
+    def write(self, requests: Sequence[Request]) -> Sequence[Reply]:
+        """A reply to each. Raises UserError where no other request would do better."""

@@ -67,3 +67,19 @@ def test_one_group_cannot_be_split(invoke, tmp_path):
 
     assert result.returncode == 2
     assert "too few separate groups" in result.stderr
+
+
+def test_other_parts_are_replaced_only_when_told_to_and_then_all_or_none(invoke, tmp_path):
+    command = "split", write_rows(tmp_path / "a.jsonl", text_rows(20)), "--out", tmp_path
+    train, test = tmp_path / "train.jsonl", tmp_path / "test.jsonl"
+    assert invoke(*command).returncode == invoke(*command).returncode == 0
+    assert invoke(*command, "--seed", 1).returncode == 2
+    edited = test.read_text() + '{"text": "one more"}\n'
+    test.write_text(edited)
+    train.unlink()
+
+    assert "test.jsonl holds something else" in invoke(*command).stderr
+
+    assert (train.exists(), test.read_text()) == (False, edited)
+    assert invoke(*command, "--overwrite").returncode == 0
+    assert len(read_rows(test)) == 4

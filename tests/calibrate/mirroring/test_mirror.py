@@ -77,8 +77,8 @@ def test_a_failed_run_goes_on_where_it_stopped_and_shows_no_key(mirror, server, 
     assert (len(read_rows(out)), len(server.asked)) == (6, 5)
 
 
-@pytest.mark.parametrize("lost_bytes", [1, 30, 300])
-def test_a_file_cut_short_is_mended(mirror, out, lost_bytes):
+@pytest.mark.parametrize("lost_bytes", [2, 30, 300])
+def test_a_file_cut_short_is_repaired(mirror, out, lost_bytes):
     mirror(3)
     whole = out.read_bytes()
     out.write_bytes(whole[:-lost_bytes])
@@ -95,12 +95,78 @@ def test_a_redirect_is_not_followed(mirror, server):
     assert len(server.asked) == 1
 
 
-@pytest.mark.parametrize("content", ['{"text": "mine"}\n', "my notes"])
-def test_another_file_is_left_alone(mirror, out, content):
-    out.write_text(content)
+def test_an_edited_last_row_with_no_line_break_is_kept(mirror, out):
+    mirror(1)
+    out.write_text(out.read_text().replace('"kept"', '"kept", "checked": true').rstrip())
 
-    assert mirror(1).returncode == 2
+    mirror(2)
+
+    assert [row.get("checked") for row in read_rows(out)] == [None, True, None, None]
+
+
+@pytest.mark.parametrize(
+    "content", ['{"text": "mine"}\n', "my notes", '{"mirror": "counterpart", "text": "a"}\n' * 2]
+)
+def test_another_file_is_replaced_only_when_told_to_and_by_a_reply(mirror, server, out, content):
+    out.write_text(content)
+    server.answers = [401]
+
+    assert "--overwrite" in mirror(1).stderr
+    assert mirror(1, "--overwrite").returncode == 2
     assert out.read_text() == content
+    assert mirror(2, "--overwrite").returncode == 0
+    assert len(read_rows(out)) == 4
+
+
+@pytest.mark.parametrize(
+    "answer", [400, 413, {"choices": []}, {"choices": [{"message": None}]}, {"error": "busy"}]
+)
+def test_a_rejected_text_does_not_end_the_run_and_is_asked_for_again(mirror, server, out, answer):
+    server.answers = [answer]
+
+    first = mirror(3)
+
+    assert (first.returncode, len(read_rows(out))) == (0, 4)
+    assert "Left out 1 texts" in first.stderr
+    assert (mirror(3).returncode, len(read_rows(out)), len(server.asked)) == (0, 6, 4)
+
+
+@pytest.mark.parametrize(("count", "asked"), [(2, 2), (50, 20)])
+def test_a_server_that_rejects_every_text_stops_the_run(mirror, server, out, count, asked):
+    server.usual = 400
+
+    finished = mirror(count)
+
+    assert (finished.returncode, len(server.asked), out.exists()) == (2, asked, False)
+    assert "answered 400" in finished.stderr
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        [f"I can't write a copy, so I need a new hotel.\n</think>\n\n{REPLY}"],
+        [f"<think>A hotel, then.</think>{REPLY}"],
+        [[{"type": "thinking", "thinking": "A hotel."}, {"type": "text", "text": REPLY}]],
+        [[{"type": "text", "text": REPLY[:30]}, {"type": "text", "text": REPLY[30:]}]],
+        [429, 529, 503, REPLY],
+    ],
+    ids=["closing tag alone", "both tags", "reasoning part", "two parts", "retried"],
+)
+def test_the_counterpart_is_the_text_however_it_comes(mirror, server, out, answers):
+    server.answers, server.usual = list(answers), None
+
+    mirror(1)
+
+    assert read_rows(out)[0]["text"] == REPLY
+
+
+@pytest.mark.slow
+def test_a_misspelt_model_folder_is_not_tried_on_the_hub(invoke, tiny_profile, tmp_path, out):
+    data = write_rows(tmp_path / "posts.jsonl", [{"text": POST}])
+
+    finished = invoke("mirror", data, "--out", out, "--model", tiny_profile / "obsrever")
+
+    assert f"Did you mean {tiny_profile / 'observer'}?" in finished.stderr
 
 
 def test_quotes_go_even_where_a_remark_follows_them():
@@ -126,6 +192,7 @@ def test_a_counterpart_is_never_much_longer_than_its_original(reply, sample):
     assert len(trimmed(reply, sample)) <= 1.25 * len(sample) + 1
 
 
+@pytest.mark.slow
 def test_a_local_model_needs_a_chat_template_and_repeats_itself_by_seed(
     invoke, tiny_profile, tmp_path, out
 ):
@@ -141,8 +208,12 @@ def test_a_local_model_needs_a_chat_template_and_repeats_itself_by_seed(
 
     assert first == again != other
     assert all(reply and "Here is a text" not in reply for reply in first)
+    (model / "chat_template.jinja").write_text("{{ messages[0].content }}<think>")
+    [reasoning] = LocalWriter(str(model), Settings(), 0).write(requests[:1])
+    assert trimmed(reasoning, POST) == ""
 
 
+@pytest.mark.models
 def test_a_real_chat_model_answers_each_request_of_a_padded_batch():
     posts = POST.format(2), "The keeper saved two penalties."
     writer = LocalWriter("HuggingFaceTB/SmolLM2-135M-Instruct", Settings(), seed=0)
