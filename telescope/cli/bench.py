@@ -11,7 +11,7 @@ from rich.table import Table
 from telescope.cli.file_options import EncodingOption, FormatOption, TextColumnOption
 from telescope.cli.options import MarkupOption, ProfileOption
 from telescope.cli.terminal import loading_models, note, stderr
-from telescope.files import InputFile, PostColumns, posts_of
+from telescope.files import EventRules, InputFile, PostFields, posts_of
 from telescope.profiles.profile import Profile
 from telescope.scoring.runner import RecentResults
 from telescope.settings import PREFIX, Settings
@@ -39,7 +39,8 @@ def bench(
     posts = sample_posts(spec.languages[0], _MOST_POSTS)
     if file:
         source = InputFile(file, file_format, encoding)
-        posts = list(islice(posts_of(source, PostColumns.from_settings(settings)), _MOST_POSTS))
+        fields, events = PostFields.from_settings(settings), EventRules.from_settings(settings)
+        posts = list(islice(posts_of(source, fields, events), _MOST_POSTS))
 
     from telescope.scoring.pipeline import Pipeline
 

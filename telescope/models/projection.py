@@ -1,7 +1,9 @@
-"""A linear layer for inference only."""
+"""Linear layers for inference only."""
 
 import mmap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +11,40 @@ from torch import Tensor, nn
 from telescope.models.runtime import Runtime
 
 _TYPICAL_ROWS = 512
+
+
+class OneDnn(NamedTuple):
+    lay_out: Callable[[Tensor], Tensor]
+    linear: Callable[[Tensor, Tensor, Tensor | None], Tensor]
+
+
+@cache
+def onednn(dtype: torch.dtype) -> OneDnn | None:
+    """The only use of these private operators. None where they are missing, or wrong."""
+
+    def lay_out(weight: Tensor) -> Tensor:
+        laid_out: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
+        return laid_out
+
+    def linear(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        product: Tensor = torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
+        return product
+
+    states, weight = torch.arange(12, dtype=dtype).view(3, 4).split([1, 2])
+    try:  # it also raises on a CPU that has no instructions for this type
+        found = [linear(states, each, None) for each in (weight, lay_out(weight))]
+    except (AttributeError, RuntimeError):
+        return None
+    right = all(torch.equal(each, states @ weight.T) for each in found)
+    return OneDnn(lay_out, linear) if right else None
+
+
+def suits_onednn(runtime: Runtime) -> bool:
+    if runtime.device.type != "cpu" or runtime.dtype == torch.float16:
+        return False
+    # In float32 with narrower vectors, torch's usual product is as fast or faster.
+    wide = runtime.dtype == torch.bfloat16 or torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return wide and onednn(runtime.dtype) is not None
 
 
 def stacked(weights: Sequence[Tensor], runtime: Runtime) -> Tensor:
@@ -32,23 +68,9 @@ class Projection(nn.Module):
         super().__init__()
         weight = weight.detach().to(runtime.device, runtime.dtype)
         self._bias = None if bias is None else bias.detach().to(weight, copy=True)
-        self._weight = weight
-        if suits_onednn(runtime):
-            self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
+        kernels = onednn(runtime.dtype) if suits_onednn(runtime) else None
+        self._weight = kernels.lay_out(weight) if kernels else weight
+        self._linear = kernels.linear if kernels else nn.functional.linear
 
     def forward(self, states: Tensor) -> Tensor:
-        if not self._weight.is_mkldnn:
-            return nn.functional.linear(states, self._weight, self._bias)
-        projected: Tensor = torch.ops.mkldnn._linear_pointwise(
-            states, self._weight, self._bias, "none", [], ""
-        )
-        return projected
-
-
-def suits_onednn(runtime: Runtime) -> bool:
-    if runtime.device.type != "cpu" or not torch.backends.mkldnn.is_available():
-        return False
-    if runtime.dtype == torch.bfloat16:
-        return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
-    # With narrower vectors, `linear` is as fast or faster.
-    return runtime.dtype == torch.float32 and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        return self._linear(states, self._weight, self._bias)

@@ -1,4 +1,4 @@
-"""`bench`, `fetch`, and what all commands share."""
+"""`bench`, and what all commands share."""
 
 import subprocess
 import sys
@@ -34,13 +34,6 @@ def test_the_smallest_batch_that_is_about_as_fast_as_any_is_recommended():
     speeds = {256: 80, 512: 99, 1024: 100, 2048: 95}
     tried = [Trial(BatchLimits.of(tokens=tokens), speed, 0, 0) for tokens, speed in speeds.items()]
     assert recommended(tried).limits.tokens == 512
-
-
-def test_what_fetch_downloads_is_enough_to_score_offline(run_cli):
-    folders = run_cli("fetch").stdout.splitlines()
-    assert [Path(folder, "model.safetensors").exists() for folder in folders] == [True, True]
-    finished = run_cli("score", "-", stdin="Hola\n", env={"HF_HUB_OFFLINE": "1"})
-    assert '"too_short"' in finished.stdout
 
 
 def test_help_imports_no_model_library():
