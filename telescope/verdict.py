@@ -7,7 +7,15 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 Label = Literal["machine", "human", "undecided"]
 Reason = Literal["too_short", "unsupported_language", "uncalibrated", "unscorable", "quoted_only"]
-Evasion = Literal["invisible_characters", "look_alike_letters", "unusual_spacing"]
+Evasion = Literal[
+    "encoded_letters",
+    "fake_links",
+    "invisible_characters",
+    "look_alike_letters",
+    "padding",
+    "repeated_text",
+    "unusual_spacing",
+]
 
 # Later releases add reasons and kinds of evasion, so a stored verdict may hold any.
 OpenReason = Annotated[str, Field(examples=list(get_args(Reason)))]

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from telescope.post import Markup, Post
 from telescope.profiles.spec import ModelSpec, ProfileSpec
 from telescope.scoring.measurement import Measurement
-from telescope.text.cleaning import CleanText, clean
+from telescope.text.cleaning import CleanText, clean, without_short_runs
 from telescope.text.language import identify, language_code, prose_of
 from telescope.text.sameness import hex_digest
 from telescope.verdict import Reason
@@ -50,8 +50,26 @@ class Preparer:
 def prepare(
     post: Post, spec: ProfileSpec, tokenizer_of: Callable[[ModelSpec], Tokenizer]
 ) -> PreparedPost:
-    token_limit = spec.max_tokens * spec.max_windows
-    cleaned = clean(post.text, spec.cleaning, token_limit * _CHARACTERS_PER_TOKEN)
+    cleaned = clean(post.text, spec.cleaning, _token_limit(spec) * _CHARACTERS_PER_TOKEN)
+    prepared = _prepare_clean(cleaned, post, spec, tokenizer_of)
+    if prepared.unscored.reason == "unscorable" and spec.cleaning == "standard-2":
+        # Ten emoji are enough tokens to make a short post count as a repetition.
+        shorter = _prepare_clean(without_short_runs(cleaned), post, spec, tokenizer_of)
+        return shorter if shorter.segments else prepared
+    return prepared
+
+
+def _token_limit(spec: ProfileSpec) -> int:
+    return spec.max_tokens * spec.max_windows
+
+
+def _prepare_clean(
+    cleaned: CleanText,
+    post: Post,
+    spec: ProfileSpec,
+    tokenizer_of: Callable[[ModelSpec], Tokenizer],
+) -> PreparedPost:
+    token_limit = _token_limit(spec)
     prose = prose_of(cleaned.text[:_LANGUAGE_SAMPLE]) or prose_of(cleaned.text[_LANGUAGE_SAMPLE:])
     language = language_code(post.language) or (prose and identify(prose, spec.identifier))
     scorer = spec.scorer_of(language)

@@ -1,10 +1,11 @@
 """Undoes letters swapped for their look-alikes, and leaves real Greek and Cyrillic alone."""
 
-import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
 import regex
+
+from telescope.text.accents import normalized
 
 _FOREIGN_LETTER = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
 _LETTER_RUN = regex.compile(r"[\p{L}\p{M}]+")
@@ -32,8 +33,8 @@ def _latin_twins() -> dict[int, str]:
 
 
 def _as_latin(word: str) -> str:
-    restored = unicodedata.normalize("NFD", word).translate(_latin_twins())
-    return unicodedata.normalize("NFC", restored)
+    restored = normalized("NFD", word).translate(_latin_twins())
+    return normalized("NFC", restored)
 
 
 def _is_disguised(words: Sequence[str]) -> bool:

@@ -1,12 +1,13 @@
 """The one rule for when two texts are the same."""
 
 import hashlib
-import unicodedata
+
+from telescope.text.accents import normalized
 
 
 def text_key(text: str) -> str:
     """Equal for texts that differ only in letter case, spacing, or how accents are coded."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(normalized("NFC", text).casefold().split())
 
 
 def text_digest(text: str) -> int:

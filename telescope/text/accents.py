@@ -1,0 +1,15 @@
+"""Unicode normalisation in linear time."""
+
+import unicodedata
+from typing import Literal
+
+import regex
+
+# Python sorts a run of combining marks in quadratic time. No writing needs over 30 (UAX #15).
+_EXCESS_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
+
+
+def normalized(form: Literal["NFC", "NFD"], text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize(form, _EXCESS_MARKS.sub(r"\1", text) if len(text) > 30 else text)
