@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from calibrate.data.cache import DiskResults
 from telescope.cli.terminal import ProgressBar, loading_models, note, progress
+from telescope.models.batch_model import Floats
 from telescope.monitor import BatchReport, Monitor
 from telescope.post import Post
 from telescope.profiles.profile import Profile
 from telescope.profiles.thresholds import Probe
 from telescope.scoring.measurement import Measurement
 from telescope.scoring.parts import Part
+from telescope.scoring.parts.probe import ProbePart
 from telescope.scoring.pipeline import Pipeline
 from telescope.scoring.runner import BatchRunner
 from telescope.scoring.scorer import NumbersByText
@@ -41,9 +43,9 @@ def batch_progress(title: str, tokens: int) -> Iterator[Monitor]:
 
 class CachedScoring:
     def __init__(self, profile: Profile, settings: Settings) -> None:
-        store = DiskResults(settings.cache_dir)
+        self._store = DiskResults(settings.cache_dir)
         with loading_models(profile.name):
-            self.pipeline = Pipeline.from_settings(profile.spec, store, settings)
+            self.pipeline = Pipeline.from_settings(profile.spec, self._store, settings)
 
     def measure(self, posts: Sequence[Post]) -> list[Measurement]:
         prepared = [self.pipeline.prepare(post) for post in posts]
@@ -69,6 +71,11 @@ class CachedScoring:
         with self._runner(len(segments), unseen) as runner:
             return scorer.numbers(scorer.parts, segments, runner)
 
+    def states(self, probe: ProbePart, segments: Sequence[str]) -> list[Floats | None]:
+        """The encoder's pooled states for clean texts, to fit a probe on."""
+        with self._runner(len(segments), self._unseen_tokens([probe], segments)) as runner:
+            return probe.states(segments, runner)
+
     def probes(self) -> list[Probe]:
         """A few scores of each scorer, for the serving device to reproduce."""
         languages = [scorer.languages[0] for scorer in self.pipeline.spec.scorers]
@@ -80,13 +87,13 @@ class CachedScoring:
         ]
 
     def _unseen_tokens(self, parts: Iterable[Part], texts: Sequence[str]) -> int:
-        models = {part.model.key: part.model for part in parts if part.model}
-        return sum(
-            len(ids)
-            for key, model in models.items()
-            for ids in set(map(model.tokenise, texts))
-            if self.pipeline.runner.store.get(key, ids) is None
-        )
+        inputs = {
+            (part.model.key, part.model.tokenise(part.input_of(text)))
+            for part in parts
+            if part.model
+            for text in texts
+        }
+        return sum(len(ids) for key, ids in inputs if self._store.get(key, ids) is None)
 
     @contextmanager
     def _runner(self, texts: int, tokens: int) -> Iterator[BatchRunner]:

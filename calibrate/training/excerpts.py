@@ -2,7 +2,6 @@
 
 import math
 import random
-import unicodedata
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -11,8 +10,10 @@ from typing import NamedTuple
 import regex
 
 from calibrate.data.cropping import cut_at_word
+from calibrate.training.noise import with_noise, without_accents
 
 _SHORTEST, _LONGEST = 90, 520  # characters
+_LONGEST_POST = 340
 _LENGTH_BINS = (100, 140, 200, 300)
 _MAX_WEIGHT = 2.5
 
@@ -37,9 +38,9 @@ def opening(text: str, _chance: random.Random) -> str:
     return cut_at_word(text, _LONGEST)
 
 
-def crop(text: str, chance: random.Random) -> str:
+def crop(text: str, chance: random.Random, longest: int = _LONGEST) -> str:
     """Whole sentences, to about the length of a post. A cut end would mark the longer class."""
-    wanted = math.exp(chance.uniform(math.log(_SHORTEST), math.log(_LONGEST)))
+    wanted = math.exp(chance.uniform(math.log(_SHORTEST), math.log(longest)))
     sentences = _SENTENCE_GAP.split(text)
     start = chance.randrange(len(sentences)) if chance.random() < 0.5 else 0
     end, length = start, 0
@@ -50,7 +51,7 @@ def crop(text: str, chance: random.Random) -> str:
     while start and length < _SHORTEST * 0.7:
         start -= 1
         length += len(sentences[start]) + 1
-    return opening(" ".join(sentences[start:end]), chance)
+    return cut_at_word(" ".join(sentences[start:end]), longest)
 
 
 def vary(text: str, chance: random.Random) -> str:
@@ -66,8 +67,7 @@ def vary(text: str, chance: random.Random) -> str:
     if chance.random() < 0.04:
         varied = " ".join(regex.sub(r"[\p{P}--[#'·-]]", " ", varied, flags=regex.V1).split())
     if chance.random() < 0.04:
-        varied = regex.sub(r"[\u0300-\u0302]", "", unicodedata.normalize("NFD", varied))
-        varied = unicodedata.normalize("NFC", varied)
+        varied = without_accents(varied, chance)
     if chance.random() < 0.07:
         varied += " " + "".join(chance.choices(_EMOJI, k=chance.choice((1, 1, 2))))
     if chance.random() < 0.05 and (tags := regex.findall(r"\p{L}{5,}", text)):
@@ -82,3 +82,9 @@ def balancing_weights(excerpts: Sequence[Excerpt]) -> list[float]:
     labelled = [(cell, each.is_human) for cell, each in zip(cells, excerpts, strict=True)]
     counts = Counter(labelled)
     return [min(_MAX_WEIGHT, sizes[key[0]] / (2 * counts[key])) for key in labelled]
+
+
+def post_like(text: str, seed: int = 0) -> str:
+    """A clean text cut and retyped by a lot of its own, so that other rows never change it."""
+    chance = random.Random(f"{seed}:{text}")
+    return with_noise(vary(crop(text, chance, _LONGEST_POST), chance), chance)

@@ -9,13 +9,13 @@ import torch
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from transformers import AutoModel
 
 from telescope.errors import UserError
 from telescope.models.batch import TokenBatch
 from telescope.models.batch_model import BatchModel, Results, TokenIds
 from telescope.models.loading import load_model, load_tokenizer, loading, pinned
 from telescope.models.lora import Lora
+from telescope.models.packed_encoder import PackedEncoder, PooledStates
 from telescope.models.projection import Projection
 from telescope.models.runtime import Runtime, out_of_memory_as_memory_error
 from telescope.moves import forward_moved_names
@@ -27,6 +27,8 @@ CLASSIFIER_FILE = "classifier.safetensors"
 
 def load_encoder(spec: ModelSpec, layers: int, **options: Any) -> tuple[Any, Tokenizer]:
     """The lowest `layers` of an encoder, and a tokenizer that keeps to its positions."""
+    from transformers import AutoModel  # it takes seconds, and a probe does without it
+
     log = logging.getLogger("transformers.modeling_utils")
     log.addFilter(_is_news)
     try:
@@ -63,9 +65,7 @@ class Encoder:
     def __init__(self, key: str, spec: EncoderSpec, runtime: Runtime) -> None:
         self.key = key
         self._runtime = runtime
-        lora = Lora.read(spec.adapter)
-        if lora is None:
-            raise UserError(f"{spec.adapter} is not a plain LoRA adapter. Train the profile again.")
+        lora = _plain_lora(spec)
         model, self._tokenizer = load_encoder(spec, spec.layers, dtype=torch.float32)
         with loading(spec.adapter):
             for name, module in list(model.named_modules()):
@@ -90,10 +90,27 @@ class Encoder:
 
 
 def load_encoders(specs: Iterable[EncoderSpec], runtime: Runtime) -> dict[EncoderSpec, BatchModel]:
-    return {
-        spec: Encoder(f"{model_digest(pinned(spec))}:{runtime.dtype}", spec, runtime)
-        for spec in specs
-    }
+    models: dict[EncoderSpec, BatchModel] = {}
+    shared: dict[EncoderSpec, tuple[PackedEncoder, Tokenizer]] = {}
+    for spec in sorted(specs, key=lambda spec: -spec.layers):
+        key = f"{model_digest(pinned(spec))}:{runtime.dtype}"
+        if spec.states is None:
+            models[spec] = Encoder(key, spec, runtime)
+            continue
+        if (family := spec.model_copy(update={"layers": 1})) not in shared:
+            with loading(spec.model):
+                encoder = PackedEncoder(spec, _plain_lora(spec), runtime)
+            tokenizer = load_tokenizer(spec)
+            tokenizer.enable_truncation(encoder.max_tokens)
+            shared[family] = encoder, tokenizer
+        models[spec] = PooledStates(key, *shared[family], spec.layers)
+    return models
+
+
+def _plain_lora(spec: EncoderSpec) -> Lora:
+    if (lora := Lora.read(spec.adapter)) is None:
+        raise UserError(f"{spec.adapter} is not a plain LoRA adapter. Train the profile again.")
+    return lora
 
 
 forward_moved_names(__name__)

@@ -51,7 +51,7 @@ def model_digest(spec: ModelSpec) -> str:
             content_digest(Path(spec.model)) if is_folder else [spec.model, spec.revision],
             spec.adapter and content_digest(Path(spec.adapter)),
             spec.layers if isinstance(spec, EncoderSpec) else None,
-            *([spec.quantise] if isinstance(spec, EncoderSpec) and spec.quantise else []),
+            *([spec.states] if isinstance(spec, EncoderSpec) and spec.states else []),
         ]
     )
 

@@ -22,11 +22,15 @@ class ModelSpec(_Table):
 
 
 class EncoderSpec(ModelSpec):
-    """An encoder cut to its lowest `layers`. With `quantise`, its products are in 8 bits."""
+    """An encoder cut to its lowest `layers`.
+
+    With no `states`, it gives the logit of the classifier in its adapter's folder. With them, it
+    gives its pooled states, computed in floats or in 8-bit integers.
+    """
 
     adapter: str
     layers: int = Field(ge=1)
-    quantise: Literal["int8"] | None = None
+    states: Literal["float", "int8"] | None = None
 
 
 class PairSpec(_Table):
@@ -49,8 +53,10 @@ class PartSpec(_Table):
     def _has_its_models(self) -> Self:
         if (self.kind == "pair" or self.observer or self.performer) and not self.pair:
             raise ValueError("a pair needs an observer and a performer")
-        if self.kind in ("encoder", "probe") and not self.encoder:
-            raise ValueError(f"a part of the kind {self.kind} needs an encoder")
+        if self.kind == "encoder" and not (self.encoder and self.encoder.states is None):
+            raise ValueError("a part of the kind encoder needs an `encoder` with no `states`")
+        if self.kind == "probe" and not (self.encoder and self.encoder.states):
+            raise ValueError("a probe needs an `encoder` with `states`")
         return self
 
     @property

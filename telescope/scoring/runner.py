@@ -16,6 +16,8 @@ from telescope.settings import BatchLimits
 
 _log = logging.getLogger(__name__)
 
+_BYTES_AS_A_TOKEN = 512  # so that an encoder's large results count for more than their tokens
+
 
 class ResultStore(Protocol):
     def get(self, key: str, ids: TokenIds) -> Floats | None: ...
@@ -37,8 +39,9 @@ class RecentResults:
 
     def put(self, key: str, results: dict[TokenIds, Floats]) -> None:
         for ids, result in results.items():
-            if len(ids) <= self._results.maxsize:
-                self._results[key, ids] = len(ids), result
+            size = len(ids) + result.nbytes // _BYTES_AS_A_TOKEN
+            if size <= self._results.maxsize:
+                self._results[key, ids] = size, result
 
 
 @dataclass(frozen=True)

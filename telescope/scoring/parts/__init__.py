@@ -24,6 +24,10 @@ class Part(ABC):
         self.spec = spec
         self.model: BatchModel | None = models.of_part(spec)
 
+    def input_of(self, text: str) -> str:
+        """What its model is given for a segment."""
+        return text
+
     @abstractmethod
     def measure(self, texts: Sequence[str], runner: BatchRunner) -> Sequence[Numbers | None]:
         """For each text its numbers, always in one order, or None if it does not fit in memory."""

@@ -74,7 +74,7 @@ def test_the_learned_budget_leaves_room_for_a_second_batch_of_the_tightest_stage
 
 def test_recent_results_forget_the_least_recently_used():
     store = RecentResults(max_tokens=4)
-    store.put("key", {(1, 1): "first", (2, 2): "second"})
+    store.put("key", {(1, 1): np.array(1), (2, 2): np.array(2)})
     store.get("key", (1, 1))
-    store.put("key", {(3, 3): "third"})
-    assert [store.get("key", (n, n)) for n in (1, 2, 3)] == ["first", None, "third"]
+    store.put("key", {(3, 3): np.array(3)})
+    assert [store.get("key", (n, n)) for n in (1, 2, 3)] == [1, None, 3]

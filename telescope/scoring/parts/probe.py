@@ -1,0 +1,54 @@
+"""A linear model over an encoder's pooled states, at every layer that it reads."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import regex
+
+from telescope.models.batch_model import Floats
+from telescope.profiles.spec import PartSpec
+from telescope.profiles.weights import Weights
+from telescope.scoring.parts import LOGIT, Numbers, Part
+from telescope.scoring.runner import BatchRunner
+
+if TYPE_CHECKING:
+    from telescope.models.loaded import LoadedModels
+
+_CAPITAL, _SMALL = regex.compile(r"\p{Lu}"), regex.compile(r"\p{Ll}")
+_SENTENCE_START = regex.compile(r"(?:^|[.!?] )[\"'¿¡(]?\p{Ll}")
+_MOST_CAPITALS = 0.4  # for each small letter
+
+
+def unshouted(text: str) -> str:
+    """An encoder reads words in capitals as other words, so they would hide any style."""
+    if len(_CAPITAL.findall(text)) <= _MOST_CAPITALS * len(_SMALL.findall(text)):
+        return text
+    return str(_SENTENCE_START.sub(lambda start: start[0].upper(), text.lower()))
+
+
+class ProbePart(Part):
+    """Its weights are the array of its name: one for each pooled state, then a bias."""
+
+    def __init__(self, spec: PartSpec, models: "LoadedModels") -> None:
+        super().__init__(spec, models)
+        # Without weights it gives only its states, for them to be fitted on.
+        self._weights = Weights(spec.weights)[spec.name or spec.kind] if spec.weights else None
+
+    def input_of(self, text: str) -> str:
+        return unshouted(text)
+
+    def states(self, texts: Sequence[str], runner: BatchRunner) -> list[Floats | None]:
+        assert self.model
+        return runner.run(self.model, [self.input_of(text) for text in texts])
+
+    def measure(self, texts: Sequence[str], runner: BatchRunner) -> list[Numbers | None]:
+        if self._weights is None:
+            return [{} for _ in texts]
+        slopes, bias = self._weights[:-1], float(self._weights[-1])
+        return [
+            None if states is None else {LOGIT: float((states.ravel() * slopes).sum()) + bias}
+            for states in self.states(texts, runner)
+        ]
+
+
+VERSIONS = {1: ProbePart}
