@@ -7,14 +7,13 @@ import inspect
 import json
 import warnings
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 
 from telescope import Detector, Post, Verdict
 from tests.release import surface
+from tests.support.release import RELEASE
 
-RELEASE = Path(__file__).with_name("65f3a5d")
 SURFACE = json.loads((RELEASE / "surface.json").read_bytes())
 # The manual's own names: these never move, and keep every member and argument name.
 DOCUMENTED = {

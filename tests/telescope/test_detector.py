@@ -1,8 +1,10 @@
 import asyncio
+import gc
 import json
 import shutil
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -167,3 +169,15 @@ assert state() == before and not {{"kafka", "confluent_kafka"}} & set(sys.module
 """
     finished = subprocess.run([sys.executable, "-c", host], capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
+
+
+def test_a_detector_that_is_dropped_frees_its_models_without_the_cycle_collector(tiny_profile):
+    detector = Detector.load(tiny_profile)
+    asyncio.run(detector.detect_async(TEXTS[:1]))
+    models = weakref.ref(detector._pipeline.models)
+    gc.disable()
+    try:
+        del detector
+        assert models() is None
+    finally:
+        gc.enable()

@@ -75,4 +75,4 @@ def test_cropping_cuts_its_share_at_a_word():
     cut = [after.text for each in examples if (after := cropped(each, 0.25, seed=0)) != each]
 
     assert 70 < len(cut) < 130
-    assert all(SHORTEST <= len(text) <= LONGEST + 5 and text.endswith(" word") for text in cut)
+    assert all(SHORTEST - 5 <= len(text) <= LONGEST and text.endswith(" word") for text in cut)

@@ -129,3 +129,19 @@ def test_labels_weigh_the_same_within_a_language():
     excerpts = [Excerpt("text", n < 3, "es", "") for n in range(4)]
     weights = balancing_weights(excerpts)
     assert sum(weights[:3]) == pytest.approx(weights[3])
+
+
+def test_a_profile_in_out_is_replaced_only_when_asked(train, tmp_path):
+    options = "--recipe=paper", "--steps=1"
+    assert train(*options).returncode == train(*options).returncode == 0
+    before = (tmp_path / "trained/profile.toml").read_text()
+    assert "holds another profile" in train(*options, "--rank=2").stderr
+    thresholds = tmp_path / "trained/thresholds.json"
+    thresholds.write_text("{}")
+    assert "holds a calibrated profile" in train(*options).stderr
+    assert (thresholds.read_text(), (tmp_path / "trained/profile.toml").read_text()) == (
+        "{}",
+        before,
+    )
+    assert train(*options, "--rank=2", "--overwrite").returncode == 0
+    assert not thresholds.exists()

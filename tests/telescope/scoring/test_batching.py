@@ -1,7 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from telescope.errors import CancelledError
 from telescope.models.warm_up import learn_token_budget
 from telescope.monitor import Monitor
 from telescope.scoring.batching import plan_batches
@@ -78,3 +80,31 @@ def test_recent_results_forget_the_least_recently_used():
     store.get("key", (1, 1))
     store.put("key", {(3, 3): np.array(3)})
     assert [store.get("key", (n, n)) for n in (1, 2, 3)] == [1, None, 3]
+
+
+class Watching(Monitor):
+    def __init__(self, stop_after=None):
+        self.stop_after, self.batches, self.too_large = stop_after, 0, []
+
+    def scored(self, batch):
+        self.batches += 1
+
+    def out_of_memory(self, tokens):
+        self.too_large.append(tokens)
+
+    def should_stop(self):
+        return self.batches == self.stop_after
+
+
+def test_a_text_that_does_not_fit_alone_is_logged_and_reported(caplog):
+    monitor = Watching()
+    BatchRunner.uncached(BatchLimits(8, 1024), monitor).run(CountingModel(50), ["x" * 60, "fits"])
+    assert monitor.too_large == [60]
+    assert "60 tokens does not fit in memory" in caplog.text
+
+
+def test_work_stops_between_two_batches_when_the_monitor_says_so():
+    model, runner = CountingModel(), BatchRunner.uncached(BatchLimits(1, 100), Watching(2))
+    with pytest.raises(CancelledError):
+        runner.run(model, ["aa", "bbb", "cccc", "ddddd"])
+    assert model.events.count("start") == 2

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+import torch
+from peft import PeftModel
+from transformers import AutoModel
+
+from telescope.models import int8
+from telescope.models.encoder import load_encoders
+from telescope.models.runtime import Runtime
+from telescope.profiles.profile import Profile
+from tests.support.release import RELEASE
+from tests.support.tiny_models import sample_texts
+
+SPEC = Profile.load(RELEASE / "fused").spec.scorers[0].encoder
+CPU = Runtime.choose("cpu", "float32")
+
+
+def model_of(states, layers=SPEC.layers):
+    spec = SPEC.model_copy(update={"states": states, "layers": layers})
+    return load_encoders([spec], CPU)[spec]
+
+
+def pooled(model, texts):
+    return np.array(model.run([model.tokenise(text) for text in texts]))
+
+
+@torch.no_grad()
+def test_its_states_are_those_of_transformers_and_peft():
+    plain = PeftModel.from_pretrained(AutoModel.from_pretrained(SPEC.model), SPEC.adapter)
+    model, texts = model_of("float"), sample_texts()[:3]
+    for text, found in zip(texts, pooled(model, texts), strict=True):
+        ids = torch.tensor([model.tokenise(text)])
+        states = plain(input_ids=ids, output_hidden_states=True).hidden_states[1:]
+        expected = [*(each[0].mean(0) for each in states), states[-1][0].std(0, correction=0)]
+        np.testing.assert_allclose(found, torch.stack(expected), atol=1e-4)
+
+
+def test_in_8_bits_they_stay_close_and_do_not_depend_on_the_batch():
+    model, texts = model_of("int8"), sample_texts()[:6]
+    together = pooled(model, texts)
+    assert 0 < np.abs(together - pooled(model_of("float"), texts)).mean() < 0.02
+    alone = np.concatenate([pooled(model, [text]) for text in texts])
+    np.testing.assert_allclose(together, alone, atol=1e-5)
+
+
+def test_a_shallow_part_shares_the_weights_of_a_deep_one_and_reads_its_first_layers():
+    specs = [SPEC.model_copy(update={"states": "int8", "layers": layers}) for layers in (2, 4)]
+    shallow, deep = map(load_encoders(specs, CPU).get, specs)
+    assert shallow.encoder is deep.encoder
+    texts = sample_texts()[:2]
+    np.testing.assert_array_equal(pooled(shallow, texts)[:, :2], pooled(deep, texts)[:, :2])
+
+
+@pytest.mark.skipif("AVX" not in torch.backends.cpu.get_cpu_capability(), reason="not x86")
+def test_this_torch_still_has_the_private_integer_product():
+    assert int8.has_integer_product()
+
+
+def test_without_the_integer_product_the_same_numbers_come_from_floats(monkeypatch):
+    torch.manual_seed(0)
+    weight, bias, states = torch.randn(48, 128), torch.randn(48), torch.randn(9, 128)
+    states[:, 5] += 30  # as in a real encoder
+    fast = int8.Int8Projection(weight, bias, CPU)(states)
+    monkeypatch.delattr(type(torch.ops), "__getattr__")
+    monkeypatch.delattr(torch.ops, "onednn", raising=False)
+    assert not int8.has_integer_product.__wrapped__()
+    monkeypatch.undo()
+    monkeypatch.setattr(int8, "has_integer_product", lambda: False)
+    torch.testing.assert_close(
+        int8.Int8Projection(weight, bias, CPU)(states), fast, atol=1e-3, rtol=0
+    )
+    exact = states @ weight.T + bias
+    assert (fast - exact).norm() < 0.02 * exact.norm()
