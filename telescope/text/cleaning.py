@@ -19,10 +19,6 @@ from telescope.verdict import Evasion
 
 Cleaning = Literal["none", "standard", "standard-2"]
 
-# Of a longer post only the two ends are read, so that no poster can make cleaning slow.
-_HEAD_CHARACTERS = 100_000
-_TAIL_CHARACTERS = 20_000
-
 # Every repeat that can fail is bounded, so that the time is linear in the text.
 LINK_OR_HANDLE = regex.compile(
     r"(?:https?://|\bwww\.)\S+"
@@ -77,7 +73,7 @@ def clean_traced(text: TracedText, cleaning: Cleaning, max_characters: int) -> C
     if cleaning == "none":
         kept = replace_surrogates(text.text[:max_characters])
         return CleanText(kept, len(text.text) > max_characters, origin=text.origin)
-    read = text.ends_only(max(_HEAD_CHARACTERS, max_characters), _TAIL_CHARACTERS)
+    read = text.within_reach(max_characters)
     cleaned = (_clean_words if cleaning == "standard" else _see_through)(read, max_characters)
     return cleaned if read is text else replace(cleaned, truncated=True)
 

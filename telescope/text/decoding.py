@@ -13,8 +13,12 @@ import regex
 from telescope.text.tracing import Edit, TracedText
 from telescope.verdict import Evasion
 
-ENTITY = re.compile(r"&(?:#[0-9]{1,32};?|#[xX][0-9a-fA-F]{1,32};?|[a-zA-Z][a-zA-Z0-9]{1,31};)")
-_ESCAPING_LAYERS = 3
+# Each program on a post's way may have escaped the ampersand again.
+_AMPERSAND = r"&(?:amp;|#38;|#x26;)"
+_ENTITY = re.compile(
+    _AMPERSAND + r"{0,8}(?:#[0-9]{1,32};?|#[xX][0-9a-fA-F]{1,32};?|[a-zA-Z][a-zA-Z0-9]{1,31};)"
+)
+_OUTER_LAYERS = re.compile(rf"{_AMPERSAND}+(?=.)")
 _ENCODED_LETTERS_AS_PROOF = 3
 
 # ftfy needs some context, and gives up on a piece in which only some words are broken.
@@ -40,10 +44,9 @@ _STYLED_AS_PROOF = 10
 
 
 def decode(text: TracedText, evasion: set[Evasion]) -> TracedText:
-    for _ in range(_ESCAPING_LAYERS):
-        if has_encoded_letters(text.text):
-            evasion.add("encoded_letters")
-        text = text.sub(ENTITY, lambda entity: character_of(entity[0]))
+    if has_encoded_letters(text.text):
+        evasion.add("encoded_letters")
+    text = unescaped(text)
     if text.text.isascii():
         return text
     text = text.edited(_mojibake_repairs(text.text))
@@ -54,14 +57,19 @@ def decode(text: TracedText, evasion: set[Evasion]) -> TracedText:
     return _unstyled(text, evasion)
 
 
-def character_of(entity: str) -> str:
+def unescaped(text: TracedText) -> TracedText:
+    return text.sub(_ENTITY, lambda entity: _character_of(entity[0]))
+
+
+def _character_of(entity: str) -> str:
+    entity = _OUTER_LAYERS.sub("&", entity)
     # `html.unescape` would also find the `&not` in `&notes;`.
     return html.unescape(entity) if entity[1] == "#" else html5.get(entity[1:], entity)
 
 
 def has_encoded_letters(text: str) -> bool:
     """Software escapes punctuation and accents. Only a disguise escapes a to z."""
-    characters = map(character_of, ENTITY.findall(text))
+    characters = map(_character_of, _ENTITY.findall(text))
     return (
         sum(each.isascii() and each.isalpha() for each in characters) >= _ENCODED_LETTERS_AS_PROOF
     )

@@ -66,7 +66,8 @@ def restore_words(text: TracedText, evasion: set[Evasion]) -> TracedText:
     return text
 
 
-def _is_prose(text: str, signs: int = 2) -> bool:
+def is_prose(text: str, signs: int = 2) -> bool:
+    """Each distinct function word is a sign, and so is a full stop at the end."""
     words = _WORD.findall(text.replace("%20", " "))
     if len(words) < _MIN_WORDS:
         return False
@@ -97,7 +98,7 @@ def _false_marks(text: str) -> list[Edit]:
     for found in marked.values():
         # A real name such as @casa_de_la_cultura holds function words too.
         bodies = [body for body, _ in found if not 1 < len(_WORD.findall(body)) <= _WORDS_IN_A_NAME]
-        if _is_prose(" ".join(bodies), signs=2 if len(found) > 0.8 * chunks else 4):
+        if is_prose(" ".join(bodies), signs=2 if len(found) > 0.8 * chunks else 4):
             edits += [edit for _, edit in found]
     return sorted(edits)
 
@@ -110,7 +111,7 @@ def _letter_gaps(text: str) -> Iterator[Edit]:
     [(gap, count)] = Counter(gaps).most_common(1)
     if count > len(_LETTERS.findall(text)) / 2:
         between = re.compile(rf"(?<=\S){re.escape(gap)}(?=\S)")
-        if _is_prose(between.sub("", text)):
+        if is_prose(between.sub("", text)):
             yield from (Edit(*match.span(), "") for match in between.finditer(text))
 
 
@@ -145,4 +146,4 @@ def _separators_of(text: str) -> set[str]:
         if count >= (_SHARE_TAKING_TURNS if symbol in _TAKE_TURNS else 0.5) * len(gaps)
     }
     parted = sum(not common.isdisjoint(gap) for gap in symbols)
-    return common if parted >= _SHARE_OF_ALL_SEPARATORS * len(gaps) and _is_prose(text) else set()
+    return common if parted >= _SHARE_OF_ALL_SEPARATORS * len(gaps) and is_prose(text) else set()

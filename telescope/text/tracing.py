@@ -8,6 +8,10 @@ from typing import Any, NamedTuple
 Span = tuple[int, int]
 Origin = Callable[[int, int], Span]
 
+_HEAD_CHARACTERS = 100_000
+_TAIL_CHARACTERS = 20_000
+_LONGEST_WORD = 100
+
 
 class Edit(NamedTuple):
     start: int
@@ -61,8 +65,11 @@ class TracedText:
             for match in pattern.finditer(self.text)
         )
 
-    def ends_only(self, head: int, tail: int) -> "TracedText":
-        """Without its middle, if it is longer than `head` and `tail` characters together."""
-        if len(self.text) <= head + tail:
+    def within_reach(self, head: int = 0) -> "TracedText":
+        """Only the two ends of a huge text, so that no poster can make later steps slow."""
+        head, tail = max(head, _HEAD_CHARACTERS), len(self.text) - _TAIL_CHARACTERS
+        if tail <= head + 1:
             return self
-        return self.edited([Edit(head, len(self.text) - tail, "\n\n")])
+        head = max(self.text.rfind(" ", head - _LONGEST_WORD, head), 0) or head
+        tail = max(self.text.find(" ", tail, tail + _LONGEST_WORD), 0) or tail
+        return self.edited([Edit(head, tail, "\n")])

@@ -1,0 +1,223 @@
+import logging
+from typing import get_args
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import ByteLevelBPETokenizer
+
+from telescope import Detector
+from telescope.errors import BadRecordError
+from telescope.post import Markup, Post, PostFields, decode_json, decode_text
+from telescope.profiles.profile import Profile
+from telescope.scoring.preparing import Preparer
+from telescope.text.cleaning import Cleaning
+from tests.support.hostile import FRAGMENTS, hostile_posts, hostile_records
+from tests.support.tiny_models import data_rows, sample_texts
+
+MARKUPS, CLEANINGS = get_args(Markup), get_args(Cleaning)
+GENERATED = (
+    "In today's fast-paced world, a well-designed workspace is essential. It not only boosts"
+    " productivity but also fosters creativity, balance and long-term well-being."
+)
+REPLY = "no idea what that is supposed to mean tbh, my desk is a door on two boxes and it works"
+WRAPPINGS = [
+    ("html", "<blockquote>{}</blockquote>"),
+    ("html", "<pre><code>{}</code></pre>"),
+    ("html", "<q>{}</q>"),
+    ("markdown", "> {}\n\n"),
+    ("markdown", "```\n{}\n```\n"),
+    ("markdown", "    {}\n\n"),
+    ("markdown", "`{}` "),
+    ("bbcode", "[quote]{}[/quote]"),
+    ("bbcode", "[code]{}[/code]"),
+]
+
+
+@pytest.fixture(scope="module")
+def preparer():
+    tokenizer = ByteLevelBPETokenizer()
+    tokenizer.train_from_iterator(sample_texts(), 1500, show_progress=False)
+    spec = Profile.load("smollm2-135m").spec
+
+    def made(markup="plain", cleaning="standard-2"):
+        settings = {"cleaning": cleaning, "max_tokens": 192, "max_windows": 16}
+        return Preparer(spec.model_copy(update=settings), lambda _: tokenizer, markup)
+
+    return made
+
+
+def texts_of(prepared):
+    return [segment.text for segment in prepared.segments]
+
+
+@pytest.mark.parametrize("row", data_rows("platform-posts.jsonl"), ids=lambda row: row["kind"])
+def test_a_platforms_post_is_scored_as_its_plain_text(preparer, row):
+    for cleaning in ["standard-2"] if row["markup"] == "plain" else CLEANINGS:
+        marked = preparer(row["markup"], cleaning).prepare(Post(row["text"]))
+        plain = preparer("plain", cleaning).prepare(Post(row["plain"]))
+        assert texts_of(marked) == texts_of(plain) != []
+        assert marked.unscored.text_digest == plain.unscored.text_digest
+        assert (marked.unscored.evasion, marked.unscored.quoted_only) == ((), False)
+
+
+@pytest.mark.parametrize("cleaning", CLEANINGS)
+@pytest.mark.parametrize(("markup", "wrapping"), WRAPPINGS)
+def test_a_reply_is_scored_without_what_it_quotes(preparer, cleaning, markup, wrapping):
+    text = wrapping.format(GENERATED) + REPLY
+    prepared = preparer(markup, cleaning).prepare(Post(text))
+    [segment] = prepared.segments
+    assert segment.text == text[slice(*segment.span)] == REPLY
+    assert (round(prepared.unscored.quoted, 1), prepared.unscored.quoted_only) == (0.7, False)
+
+
+@pytest.mark.parametrize("after", ["", "this", "😂" * 30, "ha " * 100])
+@pytest.mark.parametrize(("markup", "wrapping"), WRAPPINGS)
+def test_a_post_does_not_vanish_in_a_quotation(preparer, markup, wrapping, after):
+    text = wrapping.format(GENERATED) + after
+    prepared = preparer(markup).prepare(Post(text))
+    [segment] = prepared.segments
+    assert segment.text == text[slice(*segment.span)] == GENERATED
+    assert prepared.unscored.quoted_only
+
+
+def test_a_reply_in_another_language_is_not_judged_by_what_it_quotes(preparer):
+    reply = "Le bus de huit heures est encore passé plein et nous a laissés attendre sous la pluie."
+    prepared = preparer("html").prepare(Post(f"<q>{GENERATED[:68]}</q>{reply}"))
+    assert (prepared.unscored.reason, prepared.unscored.language) == ("unsupported_language", "fr")
+
+
+def test_two_parts_that_are_each_too_short_are_scored_together(preparer):
+    own, quoted = "the desk is a door", "and the chair is a box"
+    prepared = preparer("bbcode").prepare(Post(f"{own}[quote]{quoted}[/quote]", language="en"))
+    assert (texts_of(prepared), prepared.unscored.quoted_only) == ([f"{own} {quoted}"], True)
+
+
+@pytest.mark.slow
+def test_a_quotation_that_would_be_flagged_is_undecided(tiny, tiny_profile):
+    texts = [text for text in sample_texts() if "<" not in text and text == " ".join(text.split())]
+    plain = tiny.detect(texts)
+    quoted = Detector.load(tiny_profile, markup="html").detect([f"<q>{t}</q>" for t in texts])
+    outcomes = {(old.label, new.label, new.reason) for old, new in zip(plain, quoted, strict=True)}
+    assert {each for each in outcomes if each[0] != "undecided"} == {
+        ("machine", "undecided", "quoted_only"),
+        ("human", "human", None),
+    }
+    assert {verdict.quoted for verdict in quoted if verdict.tokens} == {1.0}
+
+
+@pytest.mark.parametrize("markup", MARKUPS)
+def test_the_probes_of_stored_thresholds_read_the_same_in_every_markup(preparer, markup):
+    probes = Profile.load("smollm2-135m").thresholds.probes
+    assert probes
+    for probe in probes:
+        post = Post(probe.text, language=probe.language)
+        assert texts_of(preparer(markup, "none").prepare(post)) == [probe.text]
+
+
+def test_encoded_letters_are_named_though_the_parser_decodes_them(preparer):
+    prepared = preparer("html").prepare(Post(GENERATED.replace("e", "&#101;")))
+    assert (texts_of(prepared), prepared.unscored.evasion) == ([GENERATED], ("encoded_letters",))
+
+
+@pytest.mark.parametrize("cleaning", CLEANINGS)
+def test_each_word_of_each_segment_is_traced_to_the_original(preparer, cleaning):
+    text = "<p>" + "</p><p>".join(f"<b>word{at}</b> and thing{at * 7}" for at in range(100))
+    prepared = preparer("html", cleaning).prepare(Post(text, language="en"))
+    assert len(prepared.segments) > 2
+    for segment in prepared.segments:
+        end = 0
+        for word in segment.text.split():
+            start = segment.text.index(word, end)
+            end = start + len(word)
+            assert text[slice(*segment.original_span(start, end))] == word
+
+
+def test_a_text_pasted_twice_is_scored_once_and_a_chant_is_not_scored(preparer):
+    assert texts_of(preparer().prepare(Post(f"{GENERATED} {GENERATED}"))) == [GENERATED]
+    assert preparer().prepare(Post("we want it now " * 30)).unscored.reason == "unscorable"
+
+
+def test_a_few_emoji_do_not_make_a_short_post_a_repetition(preparer):
+    post = Post(f"{GENERATED[:68]} {'😂' * 11}")
+    assert preparer(cleaning="standard").prepare(post).unscored.reason == "unscorable"
+    prepared = preparer().prepare(post)
+    assert (texts_of(prepared), prepared.unscored.evasion) == ([GENERATED[:68]], ())
+
+
+@pytest.mark.parametrize(
+    ("markup", "text", "every", "advice"),
+    [
+        ("plain", "<p>hello</p>", 1, ["TELESCOPE_MARKUP=html"]),
+        ("plain", "[b]hello[/b]", 2, ["TELESCOPE_MARKUP=bbcode"]),
+        ("plain", "[hello](https://a.es)", 2, ["TELESCOPE_MARKUP=markdown"]),
+        ("plain", "<p>hello</p>", 10, []),
+        ("plain", "i <3 it, a < b > c [sic]", 1, []),
+        ("html", "<p>hello</p>", 1, []),
+    ],
+)
+def test_many_posts_with_tags_draw_one_warning(preparer, caplog, markup, text, every, advice):
+    prepare = preparer(markup).prepare
+    with caplog.at_level(logging.WARNING):
+        for at in range(100):
+            prepare(Post("hello" if at % every else text))
+    assert len(caplog.messages) == len(advice)
+    assert all(each in caplog.text for each in advice)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cleaning", ["standard", "standard-2"])
+def test_a_body_after_a_megabyte_of_filler_is_read(preparer, cleaning):
+    text = "@a " * 350_000 + GENERATED
+    prepared = preparer(cleaning=cleaning).prepare(Post(text))
+    [segment] = prepared.segments
+    assert segment.text == text[slice(*segment.span)] == GENERATED
+    assert prepared.unscored.truncated
+
+
+def check(prepared, text):
+    assert bool(prepared.segments) == (prepared.unscored.reason is None)
+    assert 0 <= prepared.unscored.quoted <= 1
+    for segment in prepared.segments:
+        assert segment.text.encode()
+        assert 0 <= segment.span[0] <= segment.span[1] <= len(text)
+
+
+@pytest.mark.parametrize("markup", MARKUPS)
+@given(
+    cleaning=st.sampled_from(CLEANINGS),
+    parts=st.lists(st.sampled_from([*FRAGMENTS, REPLY, GENERATED]) | st.text(), max_size=40),
+)
+def test_any_text_is_prepared(preparer, markup, cleaning, parts):
+    text = "".join(parts)
+    check(preparer(markup, cleaning).prepare(Post(text)), text)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("markup", MARKUPS)
+def test_hostile_posts_are_prepared(preparer, markup):
+    prepare = preparer(markup).prepare
+    for _, text in hostile_posts(1000, mixtures=50):
+        check(prepare(Post(text + GENERATED)), text + GENERATED)
+
+
+JSON_FRAGMENTS = [
+    *[b'{"text":', b'"lang":', b'"id":', b'"a"', b'"\\ud83d"', b'"es"', b"1e999", b"NaN", b"null"],
+    *[b"[", b"]", b"{", b"}", b",", b'"', b"\\", b"\xff", b"\xed\xa0\x80", b"\xef\xbb\xbf", b"\0"],
+]
+JSON_VALUES = st.sampled_from(JSON_FRAGMENTS[3:9]) | st.sampled_from([b'["es"]', b"{}", b"[[1]]"])
+
+
+@given(
+    st.lists(st.sampled_from(JSON_FRAGMENTS) | st.binary(max_size=3)).map(b"".join)
+    | st.tuples(*[JSON_VALUES] * 3).map(lambda values: b'{"text":%b,"id":%b,"lang":%b}' % values)
+    | st.sampled_from([record for _, record in hostile_records(6000)])
+)
+def test_any_record_is_a_post_or_a_bad_record(preparer, record):
+    try:
+        post = PostFields(language_field="lang").extract(decode_json(decode_text(record)), "0")
+    except BadRecordError as error:
+        assert str(error).encode()
+    else:
+        assert post.id.encode()
+        check(preparer().prepare(post), post.text)
