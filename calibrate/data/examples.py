@@ -32,6 +32,7 @@ class Example:
     group: str | None = None
     id: str = ""
     columns: Mapping[str, Any] = field(default_factory=dict)
+    author: str | None = None  # its column stays in `columns` too
 
     def to_post(self) -> Post:
         return Post(text=self.text, id=self.id, language=self.language)
@@ -60,6 +61,7 @@ class DataOptions:
     human_labels: Sequence[str] | None = None
     file_format: FileFormat | None = None
     encoding: str | None = None
+    author_column: str | None = None
 
     def open(self, path: Path) -> InputFile:
         return InputFile(path, self.file_format, self.encoding)
@@ -98,6 +100,7 @@ def _examples_of(
         "language": options.language_column,
         "group": options.group_column,
         "id": options.id_column,
+        "author": options.author_column,
     }
     names = {part: column or part for part, column in given.items()}
     for part, column in names.items():
@@ -109,7 +112,7 @@ def _examples_of(
             )
     labels = [row.get_string(names["label"]) for row in rows]
     meanings = options.meanings(filter(None, labels))
-    used = {column_key(column) for column in names.values()}
+    used = {column_key(column) for part, column in names.items() if part != "author"}
     language = LanguageColumn(names["language"], file.name)
     examples = []
     for row, label in zip(rows, labels, strict=True):
@@ -128,6 +131,7 @@ def _examples_of(
                     group=row.get_string(names["group"]),
                     id=row.get_string(names["id"]) or f"{id_prefix}{row.number}",
                     columns=others,
+                    author=row.get_string(names["author"]),
                 )
             )
     refuse_if_mostly_unreadable(file, len(examples))

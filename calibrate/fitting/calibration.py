@@ -1,13 +1,14 @@
 """From examples to a profile's threshold table."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from calibrate.data.cropping import cropped
 from calibrate.data.examples import Example, sample, warn_if_trained_on
 from calibrate.data.scores import Scores
+from calibrate.fitting.accounts import TooFewAuthorsError, author_sample, fit_accounts
 from calibrate.fitting.cascade import cascade_margins
 from calibrate.fitting.conformal import conformal_bands, texts_needed
 from calibrate.fitting.roc import FEWEST_IN_LANGUAGE, roc_bands
@@ -15,6 +16,8 @@ from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.profiles.profile import Profile
 from telescope.profiles.thresholds import Band, ThresholdTable
+from telescope.scoring.judging import judge
+from telescope.scoring.measurement import Measurement
 from telescope.settings import Settings
 from telescope.text.sameness import text_key
 
@@ -49,6 +52,22 @@ class Goal:
         return UserError(f"Too little data: {shortage}. Add texts, raise --limit, or {other}.")
 
 
+@dataclass(frozen=True)
+class Calibration:
+    """`table` holds the thresholds that were fitted, and the profile's own for other languages."""
+
+    table: ThresholdTable
+    earlier: ThresholdTable | None  # the profile's own, if they were for its models
+    changed: list[str]  # the languages that were fitted
+    human: list[Measurement] = field(repr=False)
+
+    def flagged(self, table: ThresholdTable | None, language: str) -> tuple[int, int]:
+        """How many of the human texts `table` flags, and how many it judges."""
+        own = (each for each in self.human if each.language == language)
+        labels = Counter(judge(each, table).label for each in own)
+        return labels["machine"], labels["machine"] + labels["human"]
+
+
 def calibrated_table(
     profile: Profile,
     examples: Sequence[Example],
@@ -58,7 +77,23 @@ def calibrated_table(
     limit: int = 0,
     crop: float = 0.0,
 ) -> ThresholdTable:
-    examples = sample(_usable(examples, goal), limit, goal.seed)
+    return calibrated(profile, examples, goal, settings, limit=limit, crop=crop).table
+
+
+def calibrated(
+    profile: Profile,
+    examples: Sequence[Example],
+    goal: Goal,
+    settings: Settings,
+    *,
+    limit: int = 0,
+    crop: float = 0.0,
+    authors: int | None = None,
+) -> Calibration:
+    """With `authors`, account thresholds are fitted too, on so many authors at most; 0 is all."""
+    generating = {example.author for example in examples if example.label == "machine"}
+    usable = _usable(examples, goal)
+    examples = sample(usable, limit, goal.seed)
     machine = sum(example.label == "machine" for example in examples)
     if shortage := goal.shortage(len(examples) - machine, machine):
         raise goal.refusal(shortage)
@@ -72,18 +107,41 @@ def calibrated_table(
     if reasons := Counter(filter(None, (measurement.reason for measurement in measurements))):
         counts = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common())
         note(f"Left out, as they have no score: {counts}.")
-    return ThresholdTable(
+    earlier = profile.thresholds
+    if earlier and earlier.fingerprint != profile.fingerprint:
+        earlier = None
+    kept = {name: bands for name, bands in earlier.languages.items() if bands} if earlier else {}
+    fitted = fit_languages(Scores.of(examples, measurements), goal, profile.spec.languages, kept)
+    margins = cascade_margins([each for each in measurements if each.language in fitted])
+    table = ThresholdTable(
         fingerprint=profile.fingerprint,
         objective=goal.objective,
         fpr=goal.fpr,
         probes=scoring.probes(),
-        languages=fit_languages(Scores.of(examples, measurements), goal, profile.spec.languages),
-        cascade_margins=cascade_margins(measurements),
+        languages=kept | fitted,
+        cascade_margins=(earlier.cascade_margins if earlier else {}) | margins,
+        accounts=earlier.accounts if earlier else None,
     )
+    if authors is not None:
+        try:
+            people = [example for example in usable if example.author not in generating]
+            own = author_sample(people, authors, goal.seed)
+            own = [cropped(example, crop, goal.seed) for example in own]
+            scored = scoring.measure([example.to_post() for example in own])
+            evidence = [judge(measurement, table).evidence for measurement in scored]
+            accounts = fit_accounts(zip((e.author for e in own), evidence, strict=True), goal.seed)
+            table = table.model_copy(update={"accounts": accounts})
+        except TooFewAuthorsError as error:
+            note(f"Warning: the account thresholds stay as they were. {error}")
+    labelled = zip(examples, measurements, strict=True)
+    human = [measurement for example, measurement in labelled if example.label != "machine"]
+    return Calibration(table, earlier, list(fitted), human)
 
 
-def fit_languages(scores: Scores, goal: Goal, languages: Sequence[str]) -> dict[str, list[Band]]:
-    """Says which of `languages` stay uncalibrated. Raises UserError if all do."""
+def fit_languages(
+    scores: Scores, goal: Goal, languages: Sequence[str], kept: Collection[str] = ()
+) -> dict[str, list[Band]]:
+    """Names the `languages` that are neither fitted nor `kept`. Raises UserError if none fits."""
     present = dict(scores.decided().by_language())
     shortages = {
         language: shortage
@@ -94,8 +152,9 @@ def fit_languages(scores: Scores, goal: Goal, languages: Sequence[str]) -> dict[
         nearest = (f"{shortage} with a score in {name}" for name, shortage in shortages.items())
         raise goal.refusal(next(nearest, "no text has a score"))
     for language, shortage in shortages.items():
-        note(f"Warning: {language} stays uncalibrated: {shortage}.")
-    if absent := [language for language in languages if language not in present]:
+        outcome = "keeps its thresholds" if language in kept else "stays uncalibrated"
+        note(f"Warning: {language} {outcome}: {shortage}.")
+    if absent := [name for name in languages if name not in present and name not in kept]:
         note(f"There are no texts in {', '.join(absent)}: their posts will be undecided.")
     enough = {language: own for language, own in present.items() if language not in shortages}
     if goal.fpr:

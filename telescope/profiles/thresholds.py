@@ -53,6 +53,16 @@ class Probe(_Table):
     score: float
 
 
+class AccountThresholds(_Table):
+    """How evidence varies among people, and the score above which an account is flagged."""
+
+    mean: float  # of people's own means
+    between: float = Field(gt=0)  # the standard deviation of those means
+    within: float = Field(gt=0)  # that of one person's posts about their own mean
+    threshold: float
+    authors: int = Field(ge=0)  # the people that it was fitted on
+
+
 class ThresholdTable(_Table):
     format: Literal[1] = 1
     fingerprint: str
@@ -62,6 +72,8 @@ class ThresholdTable(_Table):
     languages: dict[str, list[Band]]
     # By language: how far above its threshold the cheap parts must put a post to clear it.
     cascade_margins: dict[str, float] = Field(default_factory=dict)
+    # Left out of the file when unset, so that earlier releases still read the table.
+    accounts: AccountThresholds | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @model_validator(mode="after")
     def _bands_ascend(self) -> Self:

@@ -117,6 +117,65 @@ def test_a_profile_of_other_models_is_replaced_only_when_asked(calibrate, tiny_p
     assert calibrate(HUMAN, "--fpr", 0.1, "--overwrite").returncode == 0
 
 
+def test_other_thresholds_are_replaced_only_when_asked(calibrate, tmp_path):
+    def rate():
+        return Profile.load(tmp_path / "out").thresholds.fpr
+
+    calibrate(HUMAN, "--fpr", 0.1)
+
+    assert "holds other thresholds" in calibrate(HUMAN, "--fpr", 0.2).stderr
+    assert rate() == 0.1
+    calibrate(HUMAN, "--fpr", 0.2, "--overwrite")
+    assert rate() == 0.2
+    calibrate(HUMAN, "--fpr", 0.3, profile=tmp_path / "out")
+    assert rate() == 0.3
+
+
+def test_one_language_is_recalibrated_and_the_others_are_kept(calibrate, tmp_path):
+    out, galician = tmp_path / "out", [row | {"language": "gl"} for row in HUMAN]
+    calibrate(HUMAN + galician, "--fpr", 0.1)
+    before = Profile.load(out).thresholds.languages
+
+    result = calibrate(HUMAN + galician[:2], "--fpr", 0.2, profile=out)
+
+    after = Profile.load(out).thresholds.languages
+    assert after["gl"] == before["gl"]
+    assert after["en"] != before["en"]
+    assert "Changed the thresholds of en. Kept those of gl" in result.stderr
+    assert re.search(r"en +7.7% \(3 of 39\) +17.9% \(7 of 39\)", result.stdout)
+
+
+def test_thresholds_of_other_models_are_not_kept(calibrate, tmp_path):
+    out = tmp_path / "out"
+    calibrate([row | {"language": "gl"} for row in HUMAN], "--fpr", 0.1)
+    stale = Profile.load(out)
+    stale.save(out, stale.thresholds.model_copy(update={"fingerprint": "other"}))
+
+    calibrate(HUMAN, "--fpr", 0.1, profile=out)
+
+    assert list(Profile.load(out).thresholds.languages) == ["en"]
+
+
+@pytest.mark.slow
+def test_authors_add_account_thresholds_and_leave_the_profiles_id(calibrate, tmp_path):
+    out = tmp_path / "out"
+    rows = [row | {"label": "human", "by": n // 4} for n, row in enumerate(text_rows(128))]
+    rows.append(text_rows(2, seed=1)[1] | {"by": 0})  # so author 0 is not taken for a person
+    calibrate(rows, "--fpr", 0.1)
+    name = Detector.load(out).name
+    assert "accounts" not in json.loads((out / "thresholds.json").read_text())
+
+    calibrate(rows, "--fpr", 0.1, "--author-column", "by", profile=out)
+
+    fitted = Profile.load(out).thresholds.accounts
+    assert fitted.authors == 31
+    assert fitted.within == pytest.approx(1, abs=0.15)
+    assert Detector.load(out).name == name
+    few = calibrate(rows[:40], "--fpr", 0.1, "--author-column", "by", profile=out)
+    assert "need 30 authors with 3 scored posts each, and there are 10" in few.stderr
+    assert Profile.load(out).thresholds.accounts == fitted
+
+
 def test_an_ensemble_is_calibrated_served_and_evaluated(calibrate, invoke, tiny_profile, tmp_path):
     llamas = tiny_profile / "observer", tiny_profile / "performer"
     blooms = [write_model(tmp_path / f"bloom{seed}", "bloom", seed) for seed in (1, 2)]
