@@ -12,6 +12,7 @@ from calibrate.data.examples import DataOptions
 from telescope.cli.file_options import (
     PANEL,
     EncodingOption,
+    FilterOption,
     FormatOption,
     IdColumnOption,
     TextColumnOption,
@@ -50,6 +51,7 @@ _DATA_OPTIONS: dict[str, Any] = {
     "id_column": IdColumnOption,
     "machine_labels": Annotated[list[str] | None, _label_option("--machine-label", "machine")],
     "human_labels": Annotated[list[str] | None, _label_option("--human-label", "human")],
+    "row_filter": FilterOption,
     "file_format": FormatOption,
     "encoding": EncodingOption,
 }

@@ -11,11 +11,12 @@ from typing import Any
 from calibrate.data.labels import Truth, label_meanings
 from telescope.cli.terminal import note
 from telescope.errors import UserError
-from telescope.files import FileFormat, InputFile
+from telescope.files import EventRules, FileFormat, InputFile
 from telescope.files.languages import LanguageColumn
 from telescope.files.rows import column_key, listed
 from telescope.post import Post
 from telescope.profiles.profile import Profile
+from telescope.settings import Settings
 from telescope.text.language import identify, prose_of
 
 MAX_UNREADABLE_SHARE = 0.2
@@ -62,6 +63,7 @@ class DataOptions:
     file_format: FileFormat | None = None
     encoding: str | None = None
     author_column: str | None = None
+    row_filter: str | None = None
 
     def open(self, path: Path) -> InputFile:
         return InputFile(path, self.file_format, self.encoding)
@@ -91,7 +93,10 @@ def examples_in(
 def _examples_of(
     file: InputFile, options: DataOptions, need_labels: bool, id_prefix: str
 ) -> list[Example]:
-    rows = list(file.rows(options.text_column or "text"))
+    rules = EventRules.from_settings(Settings.load(filter=options.row_filter))
+    rows = list(file.rows(options.text_column or "text", rules=rules))
+    if not rows and file.passed_over:
+        raise UserError(f"No row of {file.name} passes the filter. Check --filter.")
     if not rows:
         raise UserError(f"{file.name} has no rows. Give a file of texts.")
     given = {

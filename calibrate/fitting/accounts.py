@@ -25,6 +25,7 @@ _DEGREES_OF_FREEDOM = 8
 # The standard deviation of the logarithm of a person's own deviation.
 _DEVIATIONS_DIFFER = 0.2
 _SMALLEST_DEVIATION = 0.1
+_STANDARD_ERRORS = 1.645  # an upper bound with 95% confidence
 
 
 class TooFewAuthorsError(UserError):
@@ -87,12 +88,13 @@ def _spread(accounts: Sequence[Numbers], residuals: Numbers) -> AccountThreshold
     """Each estimate errs on the side of the person, the more so the fewer authors there are."""
     means = np.array([own.mean() for own in accounts])
     within = max(_SMALLEST_DEVIATION, float(residuals.std()))
-    # The variance of the means, plus one standard error of it.
-    observed = means.var(ddof=1) * (1 + math.sqrt(2 / (len(means) - 1)))
+    margin = _STANDARD_ERRORS / math.sqrt(len(means))
+    variance = means.var(ddof=1)
+    observed = variance + margin * max(math.sqrt(2) * variance, ((means - means.mean()) ** 2).std())
     by_chance = np.mean([within**2 / len(own) for own in accounts])
     return AccountThresholds(
         # Human posts have mean 0, so a sample that is lower is no reason to suspect the rest.
-        mean=round(max(0.0, means.mean() + math.sqrt(observed / len(means))), 3),
+        mean=round(max(0.0, means.mean() + margin * math.sqrt(variance)), 3),
         between=round(math.sqrt(max(_SMALLEST_DEVIATION**2, observed - by_chance)), 3),
         within=round(within, 3),
         threshold=0,

@@ -21,7 +21,7 @@ from telescope.cli.terminal import note, plain
 from telescope.cli.verdict_table import VerdictTable, summary
 from telescope.detector import Detector
 from telescope.errors import UserError
-from telescope.files import InputFile, PostColumns, posts_of
+from telescope.files import InputFile, PostFields, posts_of
 from telescope.files.read_ahead import chunks_of
 from telescope.settings import Settings
 from telescope.verdict import Label, Verdict
@@ -46,7 +46,7 @@ def demo(
     settings = Settings.load(profile=profile, text_field=text_column, id_field=id_column)
     source = InputFile(file, file_format, encoding) if file else None
     posts = (
-        posts_of(source, PostColumns.from_settings(settings)) if source else iter(sample_posts())
+        posts_of(source, PostFields.from_settings(settings)) if source else iter(sample_posts())
     )
     # A wrong path or column is refused before the models load.
     if not (first := list(islice(posts, 1))):

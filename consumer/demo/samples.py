@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from telescope.files import PostColumns, read_posts
+from telescope.files import PostFields, read_posts
 from telescope.post import Post
 from telescope.verdict import Verdict
 
@@ -11,7 +11,7 @@ _FILE = Path(__file__).with_name("samples.jsonl")
 
 
 def sample_posts() -> list[Post]:
-    return list(read_posts(_FILE, PostColumns(keep=["label", "author"])))
+    return list(read_posts(_FILE, PostFields(keep=["label", "author"])))
 
 
 def scorecard(verdicts: Sequence[Verdict]) -> list[str]:

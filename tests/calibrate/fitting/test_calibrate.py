@@ -72,10 +72,11 @@ def test_an_interrupted_run_scores_only_what_is_left(calibrate, monkeypatch):
     assert 0 < new_tokens(second) == new_tokens(first) - sum(map(len, saved))
 
 
-def test_a_text_counts_once_in_each_language_it_is_given_under(calibrate, tmp_path):
+def test_a_text_counts_once_in_each_language_it_is_given_under(calibrate, tiny_profile, tmp_path):
     galician = [row | {"language": "gl"} for row in HUMAN]
+    Profile.load(tiny_profile).save(new := tmp_path / "uncalibrated")
 
-    result = calibrate(HUMAN + HUMAN + galician + text_rows(6, "eu"), "--fpr", 0.1)
+    result = calibrate(HUMAN + HUMAN + galician + text_rows(6, "eu"), "--fpr", 0.1, profile=new)
 
     languages = Profile.load(tmp_path / "out").thresholds.languages
     assert {name: band.texts for name, [band] in languages.items()} == {"en": 39, "gl": 39}
@@ -141,8 +142,16 @@ def test_one_language_is_recalibrated_and_the_others_are_kept(calibrate, tmp_pat
     after = Profile.load(out).thresholds.languages
     assert after["gl"] == before["gl"]
     assert after["en"] != before["en"]
-    assert "Changed the thresholds of en. Kept those of gl" in result.stderr
+    assert re.search("Changed the thresholds of en. Kept those of .*gl", result.stderr)
     assert re.search(r"en +7.7% \(3 of 39\) +17.9% \(7 of 39\)", result.stdout)
+
+
+def test_the_filter_leaves_rows_out(calibrate, tmp_path):
+    rows = [row | {"kind": "post"} for row in HUMAN] + [{"kind": "like"}] * 99
+
+    assert calibrate(rows, "--fpr", 0.1, "--filter", "kind == 'post'").returncode == 0
+    assert Profile.load(tmp_path / "out").thresholds.languages["en"][0].texts == 39
+    assert "passes the filter" in calibrate(rows, "--filter", "kind == 'x'", "--overwrite").stderr
 
 
 def test_thresholds_of_other_models_are_not_kept(calibrate, tmp_path):
