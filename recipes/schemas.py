@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from consumer.records.dead_letter import DeadLetter
+from telescope.accounts import AccountVerdict
 from telescope.profiles.spec import ProfileSpec
 from telescope.profiles.thresholds import ThresholdTable
 from telescope.verdict import Verdict
@@ -14,6 +15,7 @@ FOLDER = Path(__file__).parents[1] / "telescope" / "schemas"
 def schemas() -> dict[Path, str]:
     made = {
         "verdict": Verdict.model_json_schema(mode="serialization"),
+        "account-verdict": AccountVerdict.model_json_schema(mode="serialization"),
         "dead-letter": DeadLetter.model_json_schema(mode="serialization"),
         "profile": ProfileSpec.model_json_schema(),
         "thresholds": ThresholdTable.model_json_schema(),

@@ -1,0 +1,1 @@
+"""`telescope accounts`, with its table and its report."""

@@ -1,0 +1,54 @@
+"""One HTML page of the most suspect accounts, each with a chart of its evidence over time."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from telescope.accounts import Accounts, AccountVerdict
+from telescope.accounts.history import NO_TIME, Counted
+from telescope.accounts.score import EVIDENCE_LIMIT
+from telescope.text.printable import printable
+
+_TEMPLATE = Path(__file__).with_name("report.html.jinja")
+
+
+def report_html(accounts: Accounts, verdicts: Sequence[AccountVerdict], summary: str) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["printable"] = printable
+    charts = [_chart(accounts.history(verdict.author).counted()) for verdict in verdicts]
+    return environment.from_string(_TEMPLATE.read_text("utf-8")).render(
+        accounts=list(zip(verdicts, charts, strict=True)), summary=summary, limit=EVIDENCE_LIMIT
+    )
+
+
+def _chart(counted: Counted) -> dict[str, Any]:
+    """Each post's `place` runs from 0 to 1: by its time, or evenly if the times do not tell."""
+    entries, weights = counted.entries[::-1], counted.weights[::-1]
+    times = [entry.time for entry in entries]
+    timed = len(set(times)) > 1 and NO_TIME not in times
+    steps = times if timed else list(range(len(entries)))
+    return {
+        "ends": [_date(times[0]), _date(times[-1])] if timed else None,
+        "posts": [
+            {
+                "entry": entry,
+                "place": (step - steps[0]) / max(1, steps[-1] - steps[0]),
+                "weight": weight,
+                "date": _date(entry.time),
+            }
+            for entry, weight, step in zip(entries, weights, steps, strict=True)
+        ],
+    }
+
+
+def _date(time: int) -> str:
+    if time == NO_TIME:
+        return "no time"
+    since_year_1 = timedelta(milliseconds=time) + (datetime(1970, 1, 1) - datetime.min)
+    moment = datetime.min + min(since_year_1, datetime.max - datetime.min)
+    return f"{moment.isoformat(' ', 'minutes')} UTC"

@@ -1,0 +1,108 @@
+import json
+import re
+
+import pytest
+
+from telescope.accounts import AccountReset
+from telescope.accounts.score import CAUTIOUS
+from telescope.profiles.profile import Profile
+from telescope.verdict import Deletion
+from tests.support.made_up_accounts import START, account_verdicts, post_verdict
+
+EVENTS = [
+    *account_verdicts("person", [0.2, -1, 0.4, 1], day=0),
+    *account_verdicts("newcomer", [4], day=0),
+    *(post_verdict("bot", day, 4, day=day) for day in range(7)),
+    Deletion(id="bot-0"),
+    *account_verdicts("erased", [4] * 5, day=0),
+    AccountReset(author="erased", reset="erase", until=START),
+]
+
+
+@pytest.fixture
+def accounts(invoke, tmp_path):
+    def run(events, *options, extra=""):
+        file = tmp_path / "verdicts.jsonl"
+        file.write_text("".join(event.to_json() + "\n" for event in events) + extra)
+        return invoke("accounts", file, *options)
+
+    return run
+
+
+def test_json_lists_every_author_with_the_most_suspect_first(accounts):
+    done = accounts(EVENTS, "--json", "--top", 1, extra='{"schema": 1, "id": "half"}\nnonsense\n')
+
+    verdicts = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(each["author"], each["label"], each["posts"]) for each in verdicts] == [
+        ("bot", "machine", 6),
+        ("person", "human", 4),
+        ("newcomer", "undecided", 1),
+    ]
+    assert "3 accounts: 1 flagged as machine" in done.stderr
+    assert "Lines left out: 2" in done.stderr
+
+
+def test_the_table_shows_the_top(accounts):
+    done = accounts(EVENTS, "--top", 2)
+    rows = [line.split()[:4] for line in done.stdout.splitlines()[1:]]
+    assert rows == [["bot", "machine", "6", "6"], ["person", "human", "4", "0"]]
+
+
+def test_the_threshold_is_the_profiles(accounts, tmp_path):
+    built_in = Profile.load("smollm2-135m")
+    lenient = CAUTIOUS.model_copy(update={"threshold": 50})
+    table = built_in.thresholds.model_copy(update={"accounts": lenient})
+    built_in.save(tmp_path / "mine", table)
+
+    done = accounts(EVENTS, "--json", "--profile", tmp_path / "mine")
+
+    assert json.loads(done.stdout.splitlines()[0])["label"] == "human"
+    assert (
+        "the verdicts are by default, and the account thresholds are those of mine" in done.stderr
+    )
+
+
+def test_the_report_charts_each_post_and_keeps_names_as_text(accounts, tmp_path):
+    name, report = "<script>[red]\x1b[2J", tmp_path / "report.html"
+    times = ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z"]
+    odd = [post_verdict(f"{name}{n}", 0, 0.0, time=time) for n, time in enumerate(times)]
+
+    done = accounts(EVENTS + odd, "--report", report)
+
+    page = report.read_text()
+    assert page.count("<circle") == 6 + 4 + 1 + 2
+    places = [float(x) for x in re.findall(r'<circle cx="([\d.]+)%', page)[:6]]
+    assert places == pytest.approx([9 + 89 * day / 5 for day in range(6)])
+    assert "<script>" not in page
+    assert "<script>[red] [2J" in done.stdout
+
+
+def test_a_report_replaces_no_file_unasked(accounts, tmp_path):
+    (report := tmp_path / "report.html").write_text("mine")
+
+    assert accounts(EVENTS, "--report", report).returncode == 2
+    assert report.read_text() == "mine"
+    assert accounts(EVENTS, "--report", report, "--overwrite").returncode == 0
+    done = accounts(EVENTS, "--report", tmp_path / "verdicts.jsonl", "--overwrite")
+    assert "is the input" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("events", "extra", "cause"),
+    [
+        (account_verdicts("a", [3, 4, None]), "", "needs them all"),
+        (account_verdicts(None, [0, 1]), "", "--author-column"),
+        ([post_verdict("a", 0, None, label="human")], "", "has evidence"),
+        ([], "id,text\n1,hello\n", "holds no verdicts"),
+        ([], "", "holds no verdicts"),
+    ],
+)
+def test_a_file_that_cannot_judge_accounts_gets_one_line(accounts, events, extra, cause):
+    done = accounts(events, extra=extra)
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in line
+
+
+def test_a_complete_file_of_flagged_verdicts_is_taken_when_told(accounts):
+    assert "machine" in accounts(account_verdicts("a", [4] * 5), "--complete").stdout
