@@ -8,7 +8,10 @@ import threading
 import weakref
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import TYPE_CHECKING, get_args
+
+from pydantic import TypeAdapter, ValidationError
 
 from telescope.errors import UserError
 from telescope.monitor import Monitor
@@ -21,7 +24,7 @@ from telescope.scoring.judging import judge
 from telescope.scoring.measurement import Measurement
 from telescope.scoring.runner import BatchRunner, RecentResults
 from telescope.settings import Settings
-from telescope.verdict import Verdict
+from telescope.verdict import UtcTime, Verdict
 
 if TYPE_CHECKING:
     from telescope.scoring.explanation import Explanation
@@ -30,6 +33,8 @@ if TYPE_CHECKING:
 # Wide enough for 16-bit floats, and far too narrow for other weights.
 _RATIO_TOLERANCE = 0.03
 _HEAD_TOLERANCE = 0.5
+
+_TIME: TypeAdapter[datetime | None] = TypeAdapter(UtcTime | None)
 
 
 class Detector:
@@ -135,14 +140,16 @@ class Detector:
         return await asyncio.wrap_future(self._gatherer.submit(_as_posts(texts)))
 
     def explain(self, text: str | Post) -> "Explanation":
-        """The verdict, with how predictable each token was and each part's share in the score."""
-        from telescope.scoring.explanation import Explanation, token_probabilities
+        """The verdict that `detect` gives, with the weight of each sentence and each part in it."""
+        from telescope.scoring.explanation import Explanation, reasons, token_probabilities
 
         [post] = _as_posts([text])
         with self._lock:
-            [measurement] = self._pipeline.measure([post])
+            prepared = self._pipeline.prepare(post)
+            [measurement] = self._pipeline.measure_prepared([prepared], self._cut)
+            parts, sentences = reasons(self._pipeline, post, prepared, measurement)
             tokens = token_probabilities(self._pipeline, post)
-        return Explanation(self._verdict(post, measurement), measurement.parts, tokens)
+        return Explanation(self._verdict(post, measurement), parts, tokens, sentences)
 
     def _verdict(self, post: Post, measurement: Measurement) -> Verdict:
         return Verdict(
@@ -156,7 +163,7 @@ class Detector:
             source=post.source,
             fields=dict(post.fields),
             author=None if post.author is None else str(post.author),
-            time=post.time,  # type: ignore[arg-type]  # pydantic reads a string
+            time=post.time,  # type: ignore[arg-type]  # `_as_posts` has read it
             text_digest=measurement.text_digest,
             quoted=measurement.quoted,
             **judge(measurement, self._thresholds)._asdict(),
@@ -171,7 +178,11 @@ def _as_posts(texts: Iterable[str | Post]) -> list[Post]:
         post = text if isinstance(text, Post) else Post(text)
         if not isinstance(post.text, str):
             raise TypeError(f"Text {place} is {type(post.text).__name__}, not str.")
-        posts.append(replace(post, id=str(place) if post.id is None else str(post.id)))
+        try:
+            time = _TIME.validate_python(post.time)
+        except ValidationError:  # now, and not once it shares a batch with other callers' posts
+            raise ValueError(f"The time of post {place} is not a datetime or ISO 8601.") from None
+        posts.append(replace(post, id=str(place if post.id is None else post.id), time=time))
     return posts
 
 

@@ -8,6 +8,15 @@ from telescope.profiles.thresholds import ThresholdTable
 from telescope.scoring.measurement import Measurement
 from telescope.verdict import Label, Reason
 
+_LANGUAGE_NAMES = {
+    "ca": "Catalan",
+    "en": "English",
+    "es": "Spanish",
+    "eu": "Basque",
+    "gl": "Galician",
+    "pt": "Portuguese",
+}
+
 
 class Judgement(NamedTuple):
     label: Label
@@ -50,19 +59,25 @@ def judge(measurement: Measurement, table: ThresholdTable | None) -> Judgement:
 
 def _summary(measurement: Measurement, p_value: float | None) -> str:
     """It says how rare the score is among people, never how likely the post is to be generated."""
-    subject = "This post" if len(measurement.segments) < 2 else "Part of this post"
-    if p_value is None:
-        return f"{subject} scores below the threshold for its language and length."
-    if p_value > 0.5:
-        share = f"{p_value:.0%} of the"
-    else:
-        one_in = math.floor(round(1 / p_value, 6))
-        step = 10 ** max(0, len(str(one_in)) - 2)  # two digits, rounded to understate the case
-        share = f"about 1 in {one_in // step * step:,}"
-    return (
-        f"{subject} reads as machine-generated: {share} posts that people wrote in its language,"
-        " at its length, score this low."
+    is_whole = (
+        len(measurement.segments) < 2 and not measurement.truncated and not measurement.quoted
     )
+    subject = "This post" if is_whole else "Part of this post"
+    language = _LANGUAGE_NAMES.get(measurement.language or "", "its language")
+    finding = f"{subject} scores like generated text"
+    if p_value is None:
+        return f"{finding}: it is below the threshold for posts of its length in {language}."
+    posts = f"posts of similar length that people write in {language}"
+    return f"{finding}: {_share(p_value)} {posts} would score this low."
+
+
+def _share(p_value: float) -> str:
+    """Rounded so as to understate how rare the score is."""
+    if p_value > 0.1:
+        return f"about {math.ceil(round(100 * p_value, 6))} in 100"
+    one_in = math.floor(round(1 / p_value, 6))
+    step = 10 ** (len(str(one_in)) - 2)  # two digits
+    return f"about 1 in {one_in // step * step:,}"
 
 
 def _flagged_spans(measurement: Measurement, threshold: float) -> tuple[tuple[int, int], ...]:

@@ -181,3 +181,14 @@ def test_a_detector_that_is_dropped_frees_its_models_without_the_cycle_collector
         assert models() is None
     finally:
         gc.enable()
+
+
+def test_a_bad_time_is_refused_before_it_can_fail_another_callers_posts(tiny):
+    async def ask():
+        posts = [Post(TEXTS[0], time=time) for time in ("2026-03-01T12:00+01:00", "at noon")]
+        calls = (tiny.detect_async([post]) for post in posts)
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    [verdict], error = asyncio.run(ask())
+    assert verdict.time.isoformat() == "2026-03-01T11:00:00+00:00"
+    assert str(error) == "The time of post 1 is not a datetime or ISO 8601."
