@@ -12,7 +12,10 @@ _WORD = regex.compile(r"\S+")
 _FINAL_MARK = regex.compile(r"[.!?…][\"')\]»”’*_]{0,3}$")
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 _LINE_BREAK = regex.compile(r"[\n\r\u2028\u2029]")
-_PARAGRAPH_BREAK = regex.compile(r"\n[ \t\r]*\n|<(?:br|/p|/div|/li|/h\d)\b", regex.IGNORECASE)
+_PARAGRAPH_BREAK = regex.compile(
+    r"\n[ \t\r]*\n|<(?:br|/p|/div|/li|/h\d|/blockquote|/pre)\b|\[(?:/quote|/code|\*)\]",
+    regex.IGNORECASE,
+)
 # A full stop ends no sentence after an initial, a title, or another abbreviation that leads on.
 _ABBREVIATION = regex.compile(
     r"[(\"']?(?:(?:\p{L}\.){2,4}|(?-i:\p{Lu})\.|(?:mr|mrs|ms|dr|dra|prof|profa|sr|sra|srta|st|sta"

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 from rich.console import Console
@@ -10,9 +9,9 @@ from telescope.monitor import Monitor
 from telescope.scoring.combiners import Combiner, Tier
 from telescope.scoring.explanation import MOST_SENTENCES, Explanation
 from telescope.scoring.parts import LOGIT
+from tests.support.release import RELEASE
 from tests.support.synthetic import text_rows
 
-RELEASE = Path(__file__).parents[2] / "release" / "65f3a5d"
 SENTENCES = [
     "The library opens at nine on weekdays.",
     "Its reading room stays open until eight, and the café until six.",
@@ -49,6 +48,13 @@ def test_spans_are_in_the_original_text_whatever_cleaning_took_out(fused):
     sentences = fused.explain(english(text)).sentences
     assert [text[slice(*sentence.span)] for sentence in sentences] == written
     assert sentences[1].text == SENTENCES[1]
+
+
+def test_in_markup_a_quotation_is_in_no_sentence():
+    first, second = SENTENCES[0].rstrip("."), SENTENCES[1].replace("é", "&eacute;")
+    text = f"<p>{first}<blockquote>{SENTENCES[2]}</blockquote><b>{second}</b></p>"
+    sentences = Detector.load(RELEASE / "fused", markup="html").explain(english(text)).sentences
+    assert [text[slice(*sentence.span)] for sentence in sentences] == [first, second]
 
 
 def test_a_text_with_no_score_has_no_sentences_and_a_lone_sentence_no_effect(fused):
