@@ -1,0 +1,34 @@
+"""The `TELESCOPE_*` settings of the HTTP API."""
+
+import re
+
+from pydantic import PositiveFloat, PositiveInt, SecretStr, field_validator
+
+from consumer.settings import ServiceSettings
+
+_BODIES_IN_MEMORY = 16
+
+
+class ApiSettings(ServiceSettings):
+    """docs/api.md explains each."""
+
+    api_token: SecretStr | None = None
+    api_max_body_bytes: PositiveInt = 1024 * 1024
+    api_max_posts: PositiveInt = 256
+    api_queue_posts: PositiveInt = 512
+    api_upload_seconds: PositiveFloat = 30
+
+    @property
+    def api_queue_bytes(self) -> int:
+        """The most bytes in all the bodies that are arriving, waiting or being scored."""
+        return _BODIES_IN_MEMORY * self.api_max_body_bytes
+
+    @field_validator("api_token")
+    @classmethod
+    def _fits_in_a_header(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is None:
+            return None
+        value = token.get_secret_value().strip()  # a Secret made from a file ends in a newline
+        if not re.fullmatch(r"[!-~]+", value):
+            raise ValueError("write it in ASCII, with no spaces")
+        return SecretStr(value)
