@@ -32,7 +32,7 @@ XLM_ROBERTA = ModelSpec(
     model="FacebookAI/xlm-roberta-base", revision="e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
 )
 
-CLEANING: Cleaning = "standard"
+CLEANING: Cleaning = "standard-2"
 
 _SEGMENT_TOKENS, _SEGMENTS = 192, 16
 _MAX_CHARACTERS = 10_000

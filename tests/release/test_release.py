@@ -52,7 +52,12 @@ def assert_takes(function, parameters, by_name=False):
     """Both the shortest and the longest call that the release took."""
     for given in ([each for each in parameters if not each.endswith("=")], parameters):
         keywords = {each.strip("*="): None for each in given if by_name or each.startswith("*")}
-        inspect.signature(function).bind(*[None] * (len(given) - len(keywords)), **keywords)
+        positional = [None] * (len(given) - len(keywords))
+        signature = inspect.signature(function)
+        for name, each in signature.parameters.items():
+            if each.kind is each.VAR_POSITIONAL:  # the record marks it as it does a keyword
+                keywords.pop(name, None)
+        signature.bind(*positional, **keywords)
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
