@@ -96,7 +96,9 @@ class Scorer:
         score, penalty, deciding = lowest_stretch(own, tail_scale)
         mean_shares = {name: fmean(shares[at][name] for at in deciding) for name in shares[0]}
         spans = [segment.span for segment in post.segments]
-        cheap = [tiers[-1].score(segment) for segment in segments] if tiers else None
+        # Where the pair decided by itself, the cheap parts were no estimate of the score.
+        cheap_had_a_say = tiers and any(mean_shares.get(name) for name in tiers[-1].parts)
+        cheap = [tiers[-1].score(segment) for segment in segments] if cheap_had_a_say else None
         return replace(
             post.unscored,
             score=score,
