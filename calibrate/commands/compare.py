@@ -1,21 +1,24 @@
 """`telescope compare`."""
 
 import json
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.table import Table
+from rich.text import Text
 
 from calibrate.commands.options import JsonOption
-from calibrate.data.examples import refuse_if_mostly_unreadable
-from calibrate.data.verdict_files import holds_verdicts, read_verdicts
-from calibrate.evaluation.comparison import Comparison, compare_verdicts
+from calibrate.data.verdict_columns import VerdictColumns, read_columns
+from calibrate.evaluation.comparison import Comparison, Outcome, compare_columns, flip_json
 from calibrate.reports.tables import figure_table, print_tables
 from telescope.cli.file_options import EncodingOption
 from telescope.cli.terminal import note, plain
 from telescope.errors import UserError
 from telescope.files import InputFile
+from telescope.files.verdicts import holds_verdicts
 from telescope.verdict import Verdict
 
 
@@ -27,7 +30,7 @@ def compare(
     encoding: EncodingOption = None,
 ) -> None:
     """Show how two files of verdicts differ on the same posts. Needs no labels."""
-    comparison = compare_verdicts(_verdicts(a, encoding), _verdicts(b, encoding))
+    comparison = compare_columns(_verdicts(a, encoding), _verdicts(b, encoding))
     if comparison is None:
         raise UserError(f"{a} and {b} have no id in common. Score the same posts for both.")
     if comparison.only_in_a or comparison.only_in_b:
@@ -36,18 +39,26 @@ def compare(
             f" {comparison.only_in_b:,} that only {b} has."
         )
     if as_json:
-        print(json.dumps(comparison.to_json(), indent=1, allow_nan=False))
+        _print_json(comparison)
     else:
         print_tables([_rates(comparison), _flips(comparison, show)])
 
 
-def _verdicts(path: Path, encoding: str | None) -> list[Verdict]:
+def _verdicts(path: Path, encoding: str | None) -> VerdictColumns:
     file = InputFile(path, encoding=encoding)
     if not holds_verdicts(file):
         raise UserError(f"{file.name} holds no verdicts. Give the output of `score` or `replay`.")
-    verdicts = [verdict for _, verdict in read_verdicts(file)]
-    refuse_if_mostly_unreadable(file, len(verdicts))
-    return verdicts
+    return read_columns(file)[0]
+
+
+def _print_json(comparison: Comparison) -> None:
+    """The flips go out one at a time, a line each: all at once they might not fit in memory."""
+    summary = json.dumps(replace(comparison, flips=[]).to_json(), indent=1, allow_nan=False)
+    start, _, end = summary.rpartition("]")
+    print(start, end="")
+    for number, pair in enumerate(comparison.flips):
+        print("," * bool(number) + "\n  " + json.dumps(flip_json(pair)), end="")
+    print(f"]{end}")
 
 
 def _rates(comparison: Comparison) -> Table:
@@ -72,14 +83,14 @@ def _flips(comparison: Comparison, show: int) -> Table:
     flips = comparison.flips
     title = f"Verdicts that flip: {len(flips):,}" + (f", first {show}" if len(flips) > show else "")
     table = figure_table(["Id", "Language", "A", "B"], [], title)
-    table.show_header = bool(flips[:show])
-    for a, b in flips[:show]:
+    table.show_header = bool(flips and show)
+    for a, b in islice(flips, show):
         table.add_row(plain(a.id[:100]), plain(a.language or "-"), _outcome(a), _outcome(b))
     return table
 
 
-def _outcome(verdict: Verdict) -> str:
+def _outcome(verdict: Verdict | Outcome) -> Text:
     if verdict.score is None or verdict.threshold is None:
-        return f"{verdict.label} ({verdict.reason})"
+        return plain(f"{verdict.label} ({verdict.reason})")
     sign = "<" if verdict.score < verdict.threshold else ">="
-    return f"{verdict.label} ({verdict.score:.3f} {sign} {verdict.threshold:.3f})"
+    return plain(f"{verdict.label} ({verdict.score:.3f} {sign} {verdict.threshold:.3f})")

@@ -15,15 +15,19 @@ from calibrate.commands.options import (
     SeedOption,
     with_data_options,
 )
-from calibrate.commands.output import refuse_to_overwrite, write_file
+from calibrate.commands.output import refuse_to_lose, refuse_to_overwrite, write_file
+from calibrate.data.decisions import read_decisions
 from calibrate.data.examples import DataOptions, examples_in, sample
-from calibrate.data.verdict_files import holds_verdicts
+from calibrate.data.own_words import in_own_words
 from calibrate.evaluation.profile_runs import profile_runs
-from calibrate.evaluation.run import Run
-from calibrate.evaluation.verdict_runs import verdict_runs
+from calibrate.evaluation.run import Run, Traffic
+from calibrate.evaluation.verdict_runs import reviewed_runs, verdict_runs
 from calibrate.reports.tables import print_tables
+from telescope.cli.options import MarkupOption
 from telescope.cli.terminal import note
 from telescope.errors import UserError
+from telescope.files import InputFile
+from telescope.files.verdicts import holds_verdicts
 from telescope.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,6 +35,7 @@ if TYPE_CHECKING:
 
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L12-v2"
 _FEWEST_IN_CLUSTER = 5
+_REPORT_TITLE = b"<title>Telescope evaluation</title>"
 
 
 @with_data_options
@@ -39,22 +44,25 @@ def evaluate(
     options: DataOptions,
     profile: Annotated[
         list[str] | None,
-        typer.Option(help="A built-in name or a folder. Repeatable.", show_default="default"),
+        typer.Option(
+            help="A built-in profile's name, or a folder. Repeatable. Without it:"
+            " TELESCOPE_PROFILE, or default."
+        ),
     ] = None,
     max_fpr: Annotated[
         float | None, typer.Option(help="Move the thresholds to this false positive rate.")
     ] = None,
     by: Annotated[
         list[str] | None,
-        typer.Option(help="A column to group by. Repeatable.", show_default="domain, generator"),
+        typer.Option(help="A column to group by. Repeatable. Without it: domain and generator."),
     ] = None,
     as_json: JsonOption = False,
     report: Annotated[Path | None, typer.Option(help="Also write this HTML file.")] = None,
     all_human: Annotated[
-        bool, typer.Option("--all-human", help="Take texts that have no label as human.")
+        bool, typer.Option(help="Take texts that have no label as human.")
     ] = False,
     schemes: Annotated[bool, typer.Option(help="Compare three ways to set thresholds.")] = True,
-    clusters: Annotated[bool, typer.Option("--clusters", help="Also group by topic.")] = False,
+    clusters: Annotated[bool, typer.Option(help="Also group by topic.")] = False,
     cluster_count: Annotated[int, typer.Option(min=2, max=10, help="How many topics.")] = 3,
     embedding_model: Annotated[
         str, typer.Option(help="The hub id or folder of the model that finds topics.")
@@ -63,37 +71,68 @@ def evaluate(
         int | None,
         typer.Option(
             min=0,
-            help="The most texts to score of each language; 0 is all.",
-            show_default=str(DEFAULT_LIMIT),
+            help=f"The most texts to score in a language; 0 is all. Without it: {DEFAULT_LIMIT}.",
         ),
     ] = None,
     seed: SeedOption = 0,
+    prevalence: Annotated[
+        float, typer.Option(help="The share of your stream that is generated: 1% is 0.01.")
+    ] = Traffic.prevalence,
+    daily_volume: Annotated[
+        int, typer.Option(min=1, max=10**12, help="The posts in a day of your stream.")
+    ] = Traffic.daily_volume,
+    decisions: Annotated[
+        Path | None,
+        typer.Option(help="Moderators' decisions on the verdicts' posts: columns id and decision."),
+    ] = None,
+    markup: MarkupOption = None,
+    overwrite: Annotated[
+        bool, typer.Option(help="Let --report replace a file that is not such a report.")
+    ] = False,
 ) -> None:
     """Measure profiles on labelled texts, or measure a file of verdicts."""
     from calibrate.evaluation.results import evaluate_run
     from calibrate.reports.sheets import sheets_of
 
-    refuse_to_overwrite([report] if report else [], data)
-    files = [options.open(path) for path in data]
+    if not 0 < prevalence < 1:
+        raise UserError("--prevalence must be between 0 and 1. 1% is 0.01.")
+    if decisions and all_human:
+        raise UserError("--decisions says who wrote each post. Give it without --all-human.")
+    if report:
+        refuse_to_overwrite([report], [*data, decisions] if decisions else data)
+        if not overwrite:
+            refuse_to_lose(report, lambda start: _REPORT_TITLE in start, 1000)
+    # With --decisions, the options for an input file describe that one.
+    files = [InputFile(path) if decisions else options.open(path) for path in data]
     topics = None
     if verdict_files := [file for file in files if holds_verdicts(file)]:
-        if profile or max_fpr is not None or clusters or limit or len(verdict_files) < len(files):
+        needs_texts = profile or max_fpr is not None or clusters or limit or markup
+        if needs_texts or len(verdict_files) < len(files):
             raise UserError(
                 f"{verdict_files[0].name} holds verdicts and no texts. Give it without --profile,"
-                " --max-fpr, --clusters, --limit and files of texts."
+                " --max-fpr, --clusters, --limit, --markup and files of texts."
             )
-        runs = verdict_runs(files, options, by or (), all_human)
+        if decisions:
+            runs = reviewed_runs(files, read_decisions(decisions, options), options, by or ())
+        else:
+            runs = verdict_runs(files, options, by or (), all_human)
+    elif decisions:
+        raise UserError(
+            f"{files[0].name} holds no verdicts, which --decisions needs. Give the output of"
+            " `score` or `replay`."
+        )
     else:
-        settings = Settings.load(max_fpr=max_fpr)
+        settings = Settings.load(max_fpr=max_fpr, markup=markup)
         examples = examples_in(files, options, need_labels=not all_human)
         examples = sample(examples, DEFAULT_LIMIT if limit is None else limit, seed)
         runs = profile_runs(profile or [settings.profile], examples, by or (), settings)
         if clusters:
-            texts = [example.text for example in examples]
+            texts = [example.text for example in in_own_words(examples, settings.markup)]
             topics = _topics(texts, embedding_model, cluster_count, seed, settings)
             runs = [_with_clusters(run, topics) for run in runs]
 
-    results = [evaluate_run(run, seed, schemes=schemes) for run in runs]
+    traffic = Traffic(daily_volume, prevalence)
+    results = [evaluate_run(run, seed, schemes=schemes, traffic=traffic) for run in runs]
     if as_json:
         print(json.dumps({"results": [r.to_json() for r in results]}, indent=1, allow_nan=False))
     else:

@@ -9,9 +9,11 @@ import typer
 from calibrate.commands.options import DataArgument, LimitOption, SeedOption, with_data_options
 from calibrate.commands.output import refuse_to_overwrite
 from calibrate.data.examples import DataOptions, read_examples, sample
+from calibrate.data.own_words import in_own_words
 from calibrate.mirroring.journal import KEPT, Journal
 from calibrate.mirroring.mirror import mirror_all, originals_among
 from calibrate.mirroring.writer import Writer
+from telescope.cli.options import MarkupOption
 from telescope.cli.terminal import loading_models, note
 from telescope.errors import UserError
 from telescope.settings import Settings
@@ -35,14 +37,17 @@ def mirror(
     limit: LimitOption = 200,
     seed: SeedOption = 0,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace --out, instead of going on with it.")
+        bool, typer.Option(help="Replace --out, instead of going on with it.")
     ] = False,
+    markup: MarkupOption = None,
 ) -> None:
     """Have a model write a counterpart for each human text, to train on."""
     if out.suffix.lower() not in (".jsonl", ".ndjson"):
         raise UserError(f"The output is JSON Lines. Give an --out that ends in .jsonl, not {out}.")
     refuse_to_overwrite([out], data)
-    originals = sample(originals_among(read_examples(data, options)), limit, seed)
+    settings = Settings.load(markup=markup)
+    examples = in_own_words(read_examples(data, options), settings.markup)
+    originals = sample(originals_among(examples), limit, seed)
     if not originals:
         raise UserError("The data has no human text to mirror. Check its labels.")
     journal = Journal(out, overwrite)
@@ -51,7 +56,7 @@ def mirror(
     waiting = [human for human in originals if not journal.holds(human)]
     note(f"Mirroring {len(waiting):,} texts; {len(originals) - len(waiting):,} are done already.")
     if waiting:
-        writer = _writer(model, endpoint, api_key_env, parallel, seed)
+        writer = _writer(model, endpoint, api_key_env, parallel, settings, seed)
         # A batch is as slow as its longest text.
         waiting.sort(key=lambda human: len(human.text))
         mirror_all(waiting, writer, model, journal, parallel)
@@ -64,16 +69,23 @@ def mirror(
         f"{out} holds {outcomes.total():,} human texts and {outcomes[KEPT]:,} counterparts."
         f" Replies dropped: {dropped or 'none'}."
     )
+    if settings.markup != "plain":
+        note("Its texts have no markup, so train on it with --markup plain.")
 
 
 def _writer(
-    model: str, endpoint: str | None, api_key_env: str | None, parallel: int, seed: int
+    model: str,
+    endpoint: str | None,
+    api_key_env: str | None,
+    parallel: int,
+    settings: Settings,
+    seed: int,
 ) -> Writer:
     if endpoint is None:
         from calibrate.mirroring.local_model import LocalWriter
 
         with loading_models(model):
-            return LocalWriter(model, Settings.load(), seed)
+            return LocalWriter(model, settings, seed)
     from calibrate.mirroring.endpoint import EndpointWriter
 
     api_key = os.environ.get(api_key_env, "").strip() if api_key_env else None

@@ -12,10 +12,13 @@ from rich.table import Table
 from calibrate.commands.options import DataArgument, LimitOption, SeedOption, with_data_options
 from calibrate.commands.output import refuse_to_lose, refuse_to_overwrite, write_file
 from calibrate.data.examples import DataOptions, Example, likely_language, read_examples, sample
+from calibrate.data.own_words import in_own_words
 from calibrate.data.splitting import split_examples
 from calibrate.reports.tables import figure_table, print_tables
+from telescope.cli.options import MarkupOption
 from telescope.cli.terminal import note
 from telescope.errors import UserError
+from telescope.settings import Settings
 
 
 @with_data_options
@@ -28,8 +31,9 @@ def split(
     limit: LimitOption = 0,
     seed: SeedOption = 0,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace other files of those names in --out.")
+        bool, typer.Option(help="Replace other files of those names in --out.")
     ] = False,
+    markup: MarkupOption = None,
 ) -> None:
     """Divide data into training, calibration and test parts that share no group and no text."""
     shares = {"train": round(1 - calibration - test, 9), "calibration": calibration, "test": test}
@@ -37,21 +41,32 @@ def split(
         raise UserError("--calibration and --test must add up to between 0 and 1. 20% is 0.2.")
     files = {part: out / f"{part}.jsonl" for part in shares}
     refuse_to_overwrite(files.values(), data)
-    examples = read_examples(data, options)
+    as_written = read_examples(data, options)
+    # Languages and copies are told by the authors' own words. The files get the rows as they were.
+    own_words = in_own_words(as_written, Settings.load(markup=markup).markup)
+    examples = [own if own.text else row for own, row in zip(own_words, as_written, strict=True)]
+    original_of = dict(zip(map(id, examples), as_written, strict=True))
     parts = split_examples(sample(examples, limit, seed) if limit else examples, shares, seed)
     if empty := [part for part, rows in parts.items() if shares[part] and not rows]:
         raise UserError(
             f"The data has too few separate groups to fill the {empty[0]} part. Add rows, or name a"
             " finer --group-column."
         )
-    if not overwrite:
-        for part, rows in parts.items():
-            content = "".join(_lines(rows)).encode(errors="replace")
-            refuse_to_lose(files[part], content.__eq__, len(content) + 1)
-    for part, rows in parts.items():
-        write_file(files[part], _lines(rows))
+    _write(
+        {files[part]: [original_of[id(row)] for row in parts[part]] for part in parts}, overwrite
+    )
     print_tables([_summary(parts)])
     note(f"Wrote {', '.join(map(str, files.values()))}.")
+
+
+def _write(contents: dict[Path, list[Example]], overwrite: bool) -> None:
+    """All or none: parts of two different splits would share texts."""
+    if not overwrite:
+        for path, rows in contents.items():
+            content = "".join(_lines(rows)).encode(errors="replace")
+            refuse_to_lose(path, content.__eq__, len(content) + 1)
+    for path, rows in contents.items():
+        write_file(path, _lines(rows))
 
 
 def _lines(rows: list[Example]) -> Iterator[str]:

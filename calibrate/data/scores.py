@@ -18,7 +18,10 @@ Numbers = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Scores:
-    """A text with no score has infinity, so it is never flagged and ranks as the most human."""
+    """An undecided text has infinity, so it is never flagged and ranks as the most human.
+
+    A text that was decided on another scale, as by the cascade, has NaN, and cannot be ranked.
+    """
 
     score: Numbers
     is_machine: Mask

@@ -1,7 +1,7 @@
 """The columns that results are grouped by."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from telescope.errors import UserError
@@ -13,21 +13,34 @@ _MOST_VALUES, _MOST_RARE_VALUES = 40, 10
 _RARE = 10  # texts
 
 
+def columns_to_read(asked: Sequence[str]) -> list[str]:
+    return [name for name in asked or _USUAL if column_key(name) not in _ALWAYS_SHOWN]
+
+
 def grouping_columns(
     records: Sequence[Mapping[str, Any]], asked: Sequence[str], advice: str
 ) -> dict[str, list[str]]:
     """Those that were asked for or, if none was, the usual ones that the records have."""
-    columns = {}
-    for name in asked or _USUAL:
-        if column_key(name) in _ALWAYS_SHOWN:
-            continue
-        values = _in_one_spelling([string_in(record, name) for record in records])
-        if any(values):
+    values = {name: [string_in(each, name) for each in records] for name in columns_to_read(asked)}
+    return grouped_values(values, asked, records[0] if records else (), advice)
+
+
+def grouped_values(
+    columns: Mapping[str, Sequence[str | None]],
+    asked: Sequence[str],
+    available: Iterable[str],
+    advice: str,
+) -> dict[str, list[str]]:
+    """Each value as the name of the table row that it belongs to."""
+    grouped = {}
+    for name, typed in columns.items():
+        if any(typed):
+            values = _in_one_spelling(typed)
             common = _worth_a_row(values)
-            columns[name] = [(v or "(none)") if v in common else "(others)" for v in values]
+            grouped[name] = [(v or "(none)") if v in common else "(others)" for v in values]
         elif asked:
-            raise UserError(f"There is no column {name!r} among {listed(records[0])}. {advice}")
-    return columns
+            raise UserError(f"There is no column {name!r} among {listed(available)}. {advice}")
+    return grouped
 
 
 def _worth_a_row(values: Sequence[str | None]) -> set[str | None]:
@@ -38,7 +51,9 @@ def _worth_a_row(values: Sequence[str | None]) -> set[str | None]:
 
 def _in_one_spelling(values: Sequence[str | None]) -> list[str | None]:
     """`News` and `news` are one value, shown as it is typed most often."""
-    spellings: dict[str, str] = {}
-    for value, _ in Counter(filter(None, values)).most_common():
-        spellings.setdefault(folded(value), value)
-    return [value and spellings[folded(value)] for value in values]
+    commonest: dict[str, str] = {}
+    spelling = {
+        value: commonest.setdefault(folded(value), value)
+        for value, _ in Counter(filter(None, values)).most_common()
+    }
+    return [value and spelling[value] for value in values]

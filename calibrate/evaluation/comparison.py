@@ -1,14 +1,30 @@
 """How two sets of verdicts on the same posts differ. Needs no labels."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from calibrate.data.examples import UNKNOWN
+from calibrate.data.scores import Integers, numbered
+from calibrate.data.verdict_columns import Strings, VerdictColumns
 from telescope.verdict import Verdict
 
-Pair = tuple[Verdict, Verdict]
+
+class Outcome(NamedTuple):
+    """What a comparison shows of a verdict."""
+
+    id: str
+    label: str
+    reason: str | None
+    language: str | None
+    score: float | None
+    threshold: float | None
+
+
+Pair = tuple[Verdict | Outcome, Verdict | Outcome]
 
 
 @dataclass(frozen=True)
@@ -25,17 +41,38 @@ class Tally:
 
     @classmethod
     def of(cls, pairs: Sequence[Pair]) -> "Tally":
-        in_a, in_b = Counter(a.label for a, _ in pairs), Counter(b.label for _, b in pairs)
-        by_both = sum(a.label == b.label == "machine" for a, b in pairs)
+        return cls.of_labels(*np.array([(a.label, b.label) for a, b in pairs], object).T)
+
+    @classmethod
+    def of_labels(cls, a: Strings, b: Strings) -> "Tally":
+        by_a, by_b = a == "machine", b == "machine"
         return cls(
-            posts=len(pairs),
-            flag_rate_a=in_a["machine"] / len(pairs),
-            flag_rate_b=in_b["machine"] / len(pairs),
-            undecided_rate_a=in_a["undecided"] / len(pairs),
-            undecided_rate_b=in_b["undecided"] / len(pairs),
-            flagged_only_by_a=in_a["machine"] - by_both,
-            flagged_only_by_b=in_b["machine"] - by_both,
+            posts=len(a),
+            flag_rate_a=float(by_a.mean()),
+            flag_rate_b=float(by_b.mean()),
+            undecided_rate_a=float((a == "undecided").mean()),
+            undecided_rate_b=float((b == "undecided").mean()),
+            flagged_only_by_a=int((by_a & ~by_b).sum()),
+            flagged_only_by_b=int((by_b & ~by_a).sum()),
         )
+
+
+@dataclass(frozen=True)
+class _Flips:
+    """Makes each pair when it is asked for: every one of a million verdicts may flip."""
+
+    a: VerdictColumns
+    b: VerdictColumns
+    rows: Integers  # of each pair, in `a` and in `b`
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Pair]:
+        return ((_outcome(self.a, a), _outcome(self.b, b)) for a, b in self.rows)
+
+    def __contains__(self, pair: object) -> bool:
+        return any(pair == each for each in self)
 
 
 @dataclass(frozen=True)
@@ -48,60 +85,84 @@ class Comparison:
     only_in_b: int
     overall: Tally
     by_language: dict[str, Tally]
-    flips: list[Pair]
+    flips: Collection[Pair]
 
     def to_json(self) -> dict[str, Any]:
-        shown = {"label", "reason", "score", "threshold"}
         return vars(self) | {
             "overall": vars(self.overall),
             "by_language": {language: vars(tally) for language, tally in self.by_language.items()},
-            "flips": [
-                {
-                    "id": a.id,
-                    "language": _language((a, b)),
-                    "a": a.model_dump(include=shown),
-                    "b": b.model_dump(include=shown),
-                }
-                for a, b in self.flips
-            ],
+            "flips": [flip_json(pair) for pair in self.flips],
         }
 
 
+def flip_json(pair: Pair) -> dict[str, Any]:
+    shown = "label", "reason", "score", "threshold"
+    a, b = ({name: getattr(side, name) for name in shown} for side in pair)
+    language = pair[0].language or pair[1].language or UNKNOWN
+    return {"id": pair[0].id, "language": language, "a": a, "b": b}
+
+
 def compare_verdicts(side_a: Sequence[Verdict], side_b: Sequence[Verdict]) -> Comparison | None:
+    """None if they have no post in common. The flips are a list of the verdicts themselves."""
+    found = compare_columns(VerdictColumns.of(side_a), VerdictColumns.of(side_b))
+    if found is None or not isinstance(found.flips, _Flips):
+        return found
+    return replace(found, flips=[(side_a[a], side_b[b]) for a, b in found.flips.rows])
+
+
+def compare_columns(a: VerdictColumns, b: VerdictColumns) -> Comparison | None:
     """None if they have no post in common."""
-    in_a, in_b = _by_post(side_a), _by_post(side_b)
-    pairs = [(verdict, in_b[post]) for post, verdict in in_a.items() if post in in_b]
-    if not pairs:
+    in_a, in_b = _matched_rows(a, b)
+    if not len(in_a):
         return None
-    by_language = defaultdict(list)
-    for pair in pairs:
-        by_language[_language(pair)].append(pair)
-    flips = [(a, b) for a, b in pairs if a.label != b.label]
+    labels_a, labels_b = a.label[in_a], b.label[in_b]
+    languages = [x or y or UNKNOWN for x, y in zip(a.language[in_a], b.language[in_b], strict=True)]
+    place = numbered(languages)
+    by_language = {
+        language: Tally.of_labels(labels_a[place == number], labels_b[place == number])
+        for number, language in enumerate(dict.fromkeys(languages))
+    }
+    flips = np.flatnonzero(labels_a != labels_b)
+    has_no_flag = (labels_a[flips] != "machine") & (labels_b[flips] != "machine")
+    flips = flips[np.argsort(has_no_flag, kind="stable")]
     return Comparison(
-        profiles_a=sorted({verdict.profile for verdict in side_a}),
-        profiles_b=sorted({verdict.profile for verdict in side_b}),
-        only_in_a=len(in_a) - len(pairs),
-        only_in_b=len(in_b) - len(pairs),
-        overall=Tally.of(pairs),
-        by_language={language: Tally.of(own) for language, own in sorted(by_language.items())},
-        flips=sorted(flips, key=lambda pair: all(side.label != "machine" for side in pair)),
+        profiles_a=sorted(set(a.profile)),
+        profiles_b=sorted(set(b.profile)),
+        only_in_a=len(a) - len(in_a),
+        only_in_b=len(b) - len(in_b),
+        overall=Tally.of_labels(labels_a, labels_b),
+        by_language=dict(sorted(by_language.items())),
+        flips=_Flips(a, b, np.column_stack([in_a[flips], in_b[flips]])),
     )
 
 
-def _by_post(verdicts: Sequence[Verdict]) -> dict[tuple[str, int], Verdict]:
+def _matched_rows(a: VerdictColumns, b: VerdictColumns) -> tuple[Integers, Integers]:
     """Posts that share an id, as edits do, are told apart by their order in the topic or file."""
-
-    def position(verdict: Verdict) -> tuple[str, int, int]:
-        source = verdict.source
-        return (source.topic, source.partition, source.offset) if source else ("", 0, 0)
-
-    seen: Counter[str] = Counter()
-    posts = {}
-    for verdict in sorted(verdicts, key=position):
-        seen[verdict.id] += 1
-        posts[verdict.id, seen[verdict.id]] = verdict
-    return posts
+    posts = numbered([*a.id, *b.id])
+    order_a, order_b = _in_topic_order(a), _in_topic_order(b)
+    keys = [
+        post * len(posts) + _earlier_copies(post)
+        for post in (posts[: len(a)][order_a], posts[len(a) :][order_b])
+    ]
+    _, at_a, at_b = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
+    as_in_a = np.argsort(at_a)
+    return order_a[at_a[as_in_a]], order_b[at_b[as_in_a]]
 
 
-def _language(pair: Pair) -> str:
-    return pair[0].language or pair[1].language or UNKNOWN
+def _in_topic_order(verdicts: VerdictColumns) -> Integers:
+    ranks = {topic: rank for rank, topic in enumerate(sorted(set(verdicts.topic)))}
+    return np.lexsort((verdicts.offset, verdicts.partition, [ranks[t] for t in verdicts.topic]))
+
+
+def _earlier_copies(values: Integers) -> Integers:
+    order = np.argsort(values, kind="stable")
+    copies = np.empty_like(values)
+    copies[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
+    return copies
+
+
+def _outcome(verdicts: VerdictColumns, row: int) -> Outcome:
+    numbers = float(verdicts.score[row]), float(verdicts.threshold[row])
+    score, threshold = (None if math.isnan(number) else number for number in numbers)
+    label, reason, language = verdicts.label[row], verdicts.reason[row], verdicts.language[row]
+    return Outcome(verdicts.id[row], label, reason, language, score, threshold)

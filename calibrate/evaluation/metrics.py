@@ -1,116 +1,161 @@
-"""Every figure, each with a 95% interval from a bootstrap over groups."""
+"""Every figure of a set of texts, each with a 95% interval."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from calibrate.data.scores import Mask, Numbers, Scores
+from calibrate.data.scores import Integers, Mask, Numbers, Scores
+from calibrate.evaluation.intervals import Estimate, Estimates, binomial, bootstrap, derived
 from calibrate.fitting.roc import macro_f1
 
-RESAMPLES = 1000
-TAIL = 0.025
 PREVALENCE = 0.01
+RATES = (0.01, 0.05)
 _FEWEST_TO_RESAMPLE = 5  # groups
-_CELLS_AT_ONCE = 500_000
-
-# Each row of weights says how often every text counts, and gives one value of each figure.
-Statistic = Callable[[Numbers], dict[str, Numbers]]
+_MOST_CUTS = 1000  # on a resampled ROC curve
 
 
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    low: float
-    high: float
+def recall_name(fpr: float) -> str:
+    return f"recall_at_{100 * fpr:g}pct_fpr"
 
 
-Estimates = dict[str, Estimate | None]  # None: it needs a label that no text here has
+RANKING_FIGURES = ("auroc", *map(recall_name, RATES))
 
 
-def ranking_figures(scores: Scores, seed: int) -> Estimates:
-    """AUROC and recall at fixed false positive rates: they depend on no threshold."""
-    ascending = scores[np.argsort(scores.score, kind="stable")]
-    is_last_of_tie = np.append(ascending.score[1:] > ascending.score[:-1], True)
-    ends = np.flatnonzero(is_last_of_tie)
-    can_be_flagged = np.isfinite(ascending.score[ends])
+def ranking_figures(scores: Scores, seed: int, rates: Sequence[float] = RATES) -> Estimates:
+    """AUROC and recall at fixed false positive rates: they depend on no threshold.
 
-    def curve(weights: Numbers, of_label: Mask) -> Numbers:
-        total = np.cumsum(weights * of_label, axis=1)[:, ends]
-        return total / total[:, -1:]
+    They need both labels, and every score on one scale.
+    """
+    groups = min(groups_by_label(scores))
+    if not groups or np.isnan(scores.score).any():
+        return dict.fromkeys(["auroc", *map(recall_name, rates)])
+    human = np.sort(scores.score[~scores.is_machine])
+    statistic = partial(_ranking, rates=rates)
+    cell, cells = _cells(scores, human)
+    exact = statistic(np.bincount(cell, minlength=cells)[None].astype(np.float64))
+    if len(human) > _MOST_CUTS:
+        cell, cells = _cells(scores, human[_ranks_to_cut_at(len(human), rates)])
+    figures = bootstrap(statistic, cell, cells, scores.group, seed)
+    return {
+        name: _no_surer_than_data(figure and _moved_to(float(exact[name][0]), figure), groups)
+        for name, figure in figures.items()
+    }
 
-    def statistic(weights: Numbers) -> dict[str, Numbers]:
-        recall, fpr = curve(weights, ascending.is_machine), curve(weights, ~ascending.is_machine)
-        midway = recall - np.diff(recall, prepend=0) / 2
-        auroc = (midway * np.diff(fpr, prepend=0)).sum(axis=1)
-        figures = {"auroc": auroc}
-        for percent in (1, 5):
-            best = (recall * ((fpr <= percent / 100) & can_be_flagged)).max(axis=1)
-            figures[f"recall_at_{percent}pct_fpr"] = np.where(np.isnan(auroc), np.nan, best)
-        return figures
 
-    figures, groups = _bootstrap(statistic, ascending, seed), min(_groups_by_label(scores))
-    return {name: _no_surer_than_data(figure, groups) for name, figure in figures.items()}
+def _cells(scores: Scores, cuts: Numbers) -> tuple[Integers, int]:
+    """By label, then by rank: below, at or above each cut, and last the undecided texts."""
+    cuts = np.unique(cuts)
+    ranks = 2 * len(cuts) + 2
+    rank = np.searchsorted(cuts, scores.score) + np.searchsorted(cuts, scores.score, "right")
+    return np.where(np.isinf(scores.score), ranks - 1, rank) + ranks * scores.is_machine, 2 * ranks
+
+
+def _ranks_to_cut_at(count: int, rates: Sequence[float]) -> Integers:
+    """Closest together at the low scores, and where each rate falls in most resamples."""
+    ranks = [count * np.linspace(0, 1, 300) ** 2]
+    deviations = np.sinh(np.linspace(-4, 4, 101))
+    ranks += [rate * count + math.sqrt(rate * count) * deviations for rate in rates]
+    return np.clip(np.concatenate(ranks), 0, count - 1).astype(np.int64)
+
+
+def _ranking(counts: Numbers, rates: Sequence[float]) -> dict[str, Numbers]:
+    totals = np.cumsum(counts.reshape(len(counts), 2, -1), axis=2)
+    fpr, recall = (totals / totals[:, :, -1:]).transpose(1, 0, 2)
+    midway = recall - np.diff(recall, prepend=0) / 2
+    auroc = (midway * np.diff(fpr, prepend=0)).sum(axis=1)
+    figures = {"auroc": auroc}
+    for rate in rates:
+        best = (recall * (fpr <= rate))[:, :-1].max(axis=1)  # no threshold flags the undecided
+        figures[recall_name(rate)] = np.where(np.isnan(auroc), np.nan, best)
+    return figures
+
+
+def _moved_to(exact: float, figure: Estimate) -> Estimate:
+    """A curve with fewer cuts has the same spread, around a slightly different value."""
+    shift = exact - figure.value
+    return Estimate(exact, max(figure.low + shift, 0.0), min(figure.high + shift, 1.0))
 
 
 def decision_figures(scores: Scores, flagged: Mask, seed: int) -> Estimates:
     """The figures of the verdicts as they were given."""
-    is_machine, undecided = scores.is_machine, np.isinf(scores.score)
-    kinds = [flagged & is_machine, flagged & ~is_machine, is_machine, ~is_machine, undecided]
-    membership = np.array(kinds, np.float64).T
 
-    def statistic(weights: Numbers) -> dict[str, Numbers]:
-        true_positives, false_positives, machine, human, unjudged = (weights @ membership).T
+    def statistic(counts: Numbers) -> dict[str, Numbers]:
+        by_label = counts.reshape(-1, 2, 3).T  # then by outcome: human, flagged, undecided
+        (false_positives, true_positives), (human, machine) = by_label[1], by_label.sum(axis=0)
         return {
             "macro_f1": np.where(
                 machine * human, macro_f1(true_positives, false_positives, machine, human), np.nan
             ),
             "fpr": false_positives / human,
             "recall": true_positives / machine,
-            "undecided": unjudged / (machine + human),
+            "undecided": by_label[2].sum(axis=0) / (machine + human),
         }
 
-    figures = _bootstrap(statistic, scores, seed)
-    human, machine = _groups_by_label(scores)
+    cell = 3 * scores.is_machine + np.where(flagged, 1, 2 * np.isinf(scores.score))
+    figures = bootstrap(statistic, cell, 6, scores.group, seed)
+    human, machine = groups_by_label(scores)
     groups = {"macro_f1": min(human, machine), "fpr": human, "recall": machine}
-    for name, count in (groups | {"undecided": len(np.unique(scores.group))}).items():
+    for name, count in (groups | {"undecided": _distinct(scores.group)}).items():
         figures[name] = _no_surer_than_data(figures[name], count)
-    return figures | {"precision_at_1pct_generated": _precision(figures["recall"], figures["fpr"])}
+    return _with_precision(figures)
 
 
-def _bootstrap(statistic: Statistic, scores: Scores, seed: int) -> Estimates:
-    groups, place = np.unique(scores.group, return_inverse=True)
-    generator = np.random.default_rng(seed)
-    at_once = max(1, _CELLS_AT_ONCE // len(scores))
+def review_figures(scores: Scores, flagged: Mask, reviewed: Mask) -> Estimates:
+    """Those of `decision_figures`, where flagged posts were reviewed more often than the others.
 
-    def resampled(count: int) -> Numbers:
-        draws = generator.integers(len(groups), size=(count, len(groups)))
-        draws += np.arange(count)[:, None] * len(groups)
-        times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
-        return times.take(place, axis=1).astype(np.float64)
+    The reviewed posts of each kind stand for all the posts of that kind.
+    """
+    everything = np.ones(len(scores), bool)
+    right = share_of(scores.is_machine, flagged & reviewed, scores)
+    right = right if flagged.any() else Estimate(0.5, 0, 1)  # any share of nothing is nothing
+    missed = share_of(scores.is_machine, ~flagged & reviewed, scores)
+    shares = share_of(flagged, everything, scores), right, missed
 
-    with np.errstate(invalid="ignore", divide="ignore"):
-        values = statistic(np.ones((1, len(scores))))
-        if all(np.isnan(value[0]) for value in values.values()):
-            return dict.fromkeys(values)
-        trials = [
-            statistic(resampled(min(at_once, RESAMPLES - done)))
-            for done in range(0, RESAMPLES, at_once)
-        ]
-    figures: Estimates = dict.fromkeys(values)
-    for name, (value,) in values.items():
-        if not np.isnan(value):
-            spread = np.concatenate([trial[name] for trial in trials])
-            low, high = np.nanquantile(spread, [TAIL, 1 - TAIL])
-            figures[name] = Estimate(float(value), float(min(low, value)), float(max(high, value)))
-    return figures
+    def figure(name: str, flags: Numbers, right: Numbers, missed: Numbers) -> Numbers:
+        true_positives, false_positives = flags * right, flags * (1 - right)
+        machine = true_positives + (1 - flags) * missed
+        human = false_positives + (1 - flags) * (1 - missed)
+        f1 = macro_f1(true_positives, false_positives, machine, human)
+        return {
+            "macro_f1": np.where(machine * human, f1, np.nan),
+            "fpr": false_positives / human,
+            "recall": true_positives / machine,
+        }[name]
+
+    figures = {n: derived(partial(figure, n), *shares) for n in ("macro_f1", "fpr", "recall")}
+    undecided = share_of(np.isinf(scores.score), everything, scores)
+    return _with_precision(figures | {"undecided": undecided})
 
 
-def _groups_by_label(scores: Scores) -> tuple[int, int]:
+def share_of(hits: Mask, among: Mask, scores: Scores) -> Estimate | None:
+    """A group counts as one trial."""
+    trials = _distinct(scores.group[among])
+    return binomial(float(hits[among].mean()), trials) if trials else None
+
+
+def precision_at(
+    prevalence: float, recall: Estimate | None, fpr: Estimate | None
+) -> Estimate | None:
+    """The share of flags that would be right, if that share of all posts were generated."""
+    return derived(
+        lambda r, f: r * prevalence / (r * prevalence + f * (1 - prevalence)), recall, fpr
+    )
+
+
+def _with_precision(figures: Estimates) -> Estimates:
+    precision = precision_at(PREVALENCE, figures["recall"], figures["fpr"])
+    return figures | {"precision_at_1pct_generated": precision}
+
+
+def groups_by_label(scores: Scores) -> tuple[int, int]:
     """How many groups have a human text, and how many a generated one."""
-    group, is_machine = scores.group, scores.is_machine
-    return len(np.unique(group[~is_machine])), len(np.unique(group[is_machine]))
+    return _distinct(scores.group[~scores.is_machine]), _distinct(scores.group[scores.is_machine])
+
+
+def _distinct(groups: Integers) -> int:
+    return len(np.unique_counts(groups).counts)
 
 
 def _no_surer_than_data(figure: Estimate | None, groups: int) -> Estimate | None:
@@ -120,25 +165,6 @@ def _no_surer_than_data(figure: Estimate | None, groups: int) -> Estimate | None
     """
     if figure is None:
         return None
-    if figure.value == 0:
-        return Estimate(0.0, 0.0, 1 - TAIL ** (1 / groups))
-    if math.isclose(figure.value, 1):  # an AUROC is a long sum
-        return Estimate(1.0, TAIL ** (1 / groups), 1.0)
+    if figure.value == 0 or math.isclose(figure.value, 1):  # an AUROC is a long sum
+        return binomial(float(round(figure.value)), groups)
     return figure if groups >= _FEWEST_TO_RESAMPLE else Estimate(figure.value, 0.0, 1.0)
-
-
-def _precision(recall: Estimate | None, fpr: Estimate | None) -> Estimate | None:
-    """The share of flags that would be right. Its ends pair the worst, and the best, of each."""
-    if recall is None or fpr is None or recall.value == fpr.value == 0:
-        return None
-
-    def precision(true_positives: float, false_positives: float) -> float:
-        return true_positives and true_positives * PREVALENCE / (
-            true_positives * PREVALENCE + false_positives * (1 - PREVALENCE)
-        )
-
-    return Estimate(
-        precision(recall.value, fpr.value),
-        precision(recall.low, fpr.high),
-        precision(recall.high, fpr.low),
-    )

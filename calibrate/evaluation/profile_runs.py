@@ -67,7 +67,14 @@ def _run(name: str, profile: Profile, examples: Sequence[Example], settings: Set
 
 
 def _parts(measurements: Sequence[Measurement]) -> dict[str, Numbers]:
+    def column(values: Sequence[float | None]) -> Numbers:
+        """A scored text that lacks the part cannot be ranked by it."""
+        lacks = [
+            v is None and m.score is not None for v, m in zip(values, measurements, strict=True)
+        ]
+        return np.where(lacks, np.nan, ranked(values))
+
     names = dict.fromkeys(name for measurement in measurements for name in measurement.parts)
-    parts = {name: ranked([each.parts.get(name) for each in measurements]) for name in names}
+    parts = {name: column([each.parts.get(name) for each in measurements]) for name in names}
     parts.pop(LENGTH_PENALTY, None)
-    return parts and parts | {"binoculars": ranked([each.binoculars for each in measurements])}
+    return parts and parts | {"binoculars": column([each.binoculars for each in measurements])}

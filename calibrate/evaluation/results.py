@@ -1,17 +1,29 @@
 """All the figures of one run. `--json` prints them as they stand here."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from calibrate.data.scores import Mask, Numbers
-from calibrate.evaluation.metrics import Estimate, Estimates, decision_figures, ranking_figures
-from calibrate.evaluation.run import Run
+from calibrate.data.scores import Mask, Numbers, Scores, numbered
+from calibrate.evaluation import caveats
+from calibrate.evaluation.caveats import Caveat
+from calibrate.evaluation.intervals import Estimate, Estimates, estimates_json
+from calibrate.evaluation.metrics import (
+    RANKING_FIGURES,
+    decision_figures,
+    ranking_figures,
+    review_figures,
+    share_of,
+)
+from calibrate.evaluation.run import Run, Traffic
 from calibrate.evaluation.schemes import held_out_flags
+from calibrate.evaluation.workload import Workload, workload_of
 from calibrate.fitting.bands import band_names, band_of
 
+MOST_TEXTS_FOR_SCHEMES = 50_000
 LENGTH_STARTS = (0, 32, 64, 128, 256)
 _WORST_SHOWN = 20
 
@@ -24,7 +36,7 @@ class Slice:
 
     def to_json(self) -> dict[str, Any]:
         counts = {"texts": self.human + self.machine, "human": self.human, "machine": self.machine}
-        return counts | _json(self.figures)
+        return counts | estimates_json(self.figures)
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,8 @@ class Result:
     parts: dict[str, dict[str, Estimate | None]]
     schemes: dict[str, Estimates]
     worst_false_positives: list[int]  # rows of `run`, furthest below their threshold first
+    workload: Workload | None = None
+    caveats: Sequence[Caveat] = ()
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -46,13 +60,16 @@ class Result:
                 column: {value: part.to_json() for value, part in slices.items()}
                 for column, slices in self.by.items()
             },
-            "part_auroc": {name: _json(aurocs) for name, aurocs in self.parts.items()},
-            "schemes": {name: _json(figures) for name, figures in self.schemes.items()},
+            "part_auroc": {name: estimates_json(aurocs) for name, aurocs in self.parts.items()},
+            "schemes": {name: estimates_json(figures) for name, figures in self.schemes.items()},
             "worst_false_positives": [self.run.ids[row] for row in self.worst_false_positives],
+            "workload": self.workload and self.workload.to_json(),
+            "review": self.run.review and vars(self.run.review),
+            "caveats": [caveat._asdict() for caveat in self.caveats],
         }
 
 
-def evaluate_run(run: Run, seed: int, *, schemes: bool) -> Result:
+def evaluate_run(run: Run, seed: int, *, schemes: bool, traffic: Traffic | None = None) -> Result:
     scores = run.scores
     everything = np.ones(len(scores), bool)
     place = band_of(scores.tokens, LENGTH_STARTS)
@@ -71,13 +88,16 @@ def evaluate_run(run: Run, seed: int, *, schemes: bool) -> Result:
             value: _slice(run, rows, _with_human_texts(run, rows), seed)
             for value, rows in _rows_by_value(values).items()
         }
-    false_positives = np.flatnonzero(run.flagged & ~scores.is_machine)
+    false_positives = np.flatnonzero(run.flagged & ~scores.is_machine & _labelled(run))
     worst = false_positives[
         np.argsort(scores.score[false_positives] - run.threshold[false_positives], kind="stable")
     ]
-    return Result(
+    overall = _slice(run, everything, everything, seed)
+    workload = workload_of(run, overall.figures, traffic or Traffic(), seed)
+    schemes = schemes and overall.figures["auroc"] is not None
+    result = Result(
         run=run,
-        overall=_slice(run, everything, everything, seed),
+        overall=overall,
         by=by,
         parts={
             part: {
@@ -85,13 +105,13 @@ def evaluate_run(run: Run, seed: int, *, schemes: bool) -> Result:
                 for name, rows in ({"all": everything} | lengths).items()
             }
             for part, values in run.parts.items()
+            if run.reviewed is None
         },
-        schemes={
-            scheme: decision_figures(scores, flagged, seed)
-            for scheme, flagged in (held_out_flags(scores, seed) if schemes else {}).items()
-        },
+        schemes=_schemes(scores, seed) if schemes else {},
         worst_false_positives=worst[:_WORST_SHOWN].tolist(),
+        workload=workload,
     )
+    return replace(result, caveats=list(_caveats(result, workload, schemes)))
 
 
 def auroc(run: Run, values: Numbers, rows: Mask, seed: int) -> Estimate | None:
@@ -99,8 +119,9 @@ def auroc(run: Run, values: Numbers, rows: Mask, seed: int) -> Estimate | None:
 
 
 def _rows_by_value(values: Sequence[str]) -> dict[str, Mask]:
-    column = np.array(values, dtype=object)
-    return {value: column == value for value in sorted(set(values))}
+    place = numbered(values)
+    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+    return {value: place == numbers[value] for value in sorted(numbers)}
 
 
 def _with_human_texts(run: Run, rows: Mask) -> Mask:
@@ -108,15 +129,43 @@ def _with_human_texts(run: Run, rows: Mask) -> Mask:
     return rows | ~run.scores.is_machine if run.scores.is_machine[rows].all() else rows
 
 
+def _labelled(run: Run) -> Mask:
+    return np.ones(len(run.scores), bool) if run.reviewed is None else run.reviewed
+
+
 def _slice(run: Run, rows: Mask, ranked_rows: Mask, seed: int) -> Slice:
-    scores = run.scores[rows]
-    figures = ranking_figures(run.scores[ranked_rows], seed)
-    figures |= decision_figures(scores, run.flagged[rows], seed)
-    return Slice(int((~scores.is_machine).sum()), int(scores.is_machine.sum()), figures)
+    scores, flagged, labelled = run.scores[rows], run.flagged[rows], _labelled(run)[rows]
+    if run.reviewed is None:
+        figures = ranking_figures(run.scores[ranked_rows], seed)
+        figures |= decision_figures(scores, flagged, seed)
+    else:
+        figures = dict.fromkeys(RANKING_FIGURES) | review_figures(scores, flagged, labelled)
+    if run.review:
+        figures["precision"] = share_of(scores.is_machine, flagged & labelled, scores)
+    is_machine = scores.is_machine[labelled]
+    return Slice(int((~is_machine).sum()), int(is_machine.sum()), figures)
 
 
-def _json(figures: Estimates) -> dict[str, Any]:
-    return {
-        name: figure and {end: round(number, 6) for end, number in vars(figure).items()}
-        for name, figure in figures.items()
-    }
+def _schemes(scores: Scores, seed: int) -> dict[str, Estimates]:
+    """Fitting is slow, so a large set of texts gives a random sample of its groups."""
+    sample = scores[scores.folds(math.ceil(len(scores) / MOST_TEXTS_FOR_SCHEMES), seed) == 0]
+    flags = held_out_flags(sample, seed)
+    return {scheme: decision_figures(sample, flagged, seed) for scheme, flagged in flags.items()}
+
+
+def _caveats(result: Result, workload: Workload, tried_schemes: bool) -> Iterator[Caveat]:
+    run = result.run
+    if run.review and not run.review.is_even:
+        yield caveats.review_caveat(run.review)
+        return
+    yield from caveats.scale_caveats(run)
+    yield from caveats.workload_caveats(run, workload)
+    slices = [result.overall, *(part for by in result.by.values() for part in by.values())]
+    if any(not part.machine for part in slices):
+        yield caveats.NO_GENERATED
+    if any(not part.human for part in slices):
+        yield caveats.NO_HUMAN
+    if any(p.human and p.machine and not p.figures["precision_at_1pct_generated"] for p in slices):
+        yield caveats.NO_FLAG
+    if tried_schemes and not result.schemes:
+        yield caveats.NO_SCHEMES

@@ -1,76 +1,155 @@
-"""Runs from files of verdicts, whose truth is in `fields`. Loads no model."""
+"""Runs from files of verdicts. Their truth is in `fields`, or in moderators' decisions."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from calibrate.data.examples import UNKNOWN, DataOptions, refuse_if_mostly_unreadable
-from calibrate.data.scores import Scores, numbered, ranked
-from calibrate.data.verdict_files import read_verdicts
-from calibrate.evaluation.columns import grouping_columns
-from calibrate.evaluation.run import Run
+from calibrate.data.labels import Truth
+from calibrate.data.scores import Mask, Scores, numbered
+from calibrate.data.verdict_columns import VerdictColumns, read_columns
+from calibrate.evaluation.columns import columns_to_read, grouped_values
+from calibrate.evaluation.run import Review, Run
 from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.files import InputFile
-from telescope.files.rows import string_in
-from telescope.verdict import Verdict
+from telescope.files.rows import listed
 
 _HOW_TO_KEEP = "Keep it with `score --keep {0}` or TELESCOPE_KEEP_FIELDS={0}."
+_LONGEST_LANGUAGE = 16  # characters: in an array, every string takes the room of the longest
 
 
 def verdict_runs(
     files: Sequence[InputFile], options: DataOptions, by: Sequence[str], all_human: bool
 ) -> list[Run]:
     """One run for each profile that the verdicts name."""
-    by_profile: dict[str, list[tuple[Verdict, str]]] = defaultdict(list)
-    for file in files:
-        for verdict, label in _labelled(file, options.label_column or "label", all_human):
-            by_profile[verdict.profile].append((verdict, label))
-    return [_run(name, rows, options, by) for name, rows in by_profile.items()]
+    column = options.label_column or "label"
+    fields = [column, *_fields(options, by)]
+    verdicts = VerdictColumns.joined([_labelled(file, fields, all_human) for file in files])
+    meanings = options.meanings({label or "human" for label in verdicts.fields[column]})
+    runs = []
+    for name in dict.fromkeys(verdicts.profile):
+        own = verdicts[verdicts.profile == name]
+        is_machine = np.array(
+            [meanings[label or "human"] == "machine" for label in own.fields[column]]
+        )
+        runs.append(_run(own, is_machine, options, by))
+        if runs[-1].flagged.all():
+            note(f"Warning: {name} flags every post here. Were they written with PUBLISH=flagged?")
+    return runs
 
 
-def _labelled(file: InputFile, column: str, all_human: bool) -> list[tuple[Verdict, str]]:
-    labelled, unlabelled = [], []
-    for row, verdict in read_verdicts(file):
-        if label := string_in(verdict.fields, column) or (all_human and "human"):
-            labelled.append((verdict, label))
+def reviewed_runs(
+    files: Sequence[InputFile],
+    decisions: Mapping[str, Truth],
+    options: DataOptions,
+    by: Sequence[str],
+) -> list[Run]:
+    """One run for each profile that judged a post in `decisions`."""
+    verdicts = _decidable(files, decisions, _fields(options, by))
+    runs = []
+    for name in dict.fromkeys(verdicts.profile):
+        own = _one_for_each_post(verdicts[verdicts.profile == name])
+        truths = np.array([decisions.get(post) for post in own.id], object)
+        reviewed, is_machine = truths.astype(bool), truths == "machine"
+        review = Review.of(own.label == "machine", reviewed)
+        if not reviewed.any():
+            note(f"Left out {name}: no post that it judged has a decision.")
+        elif review.is_even:
+            runs.append(
+                replace(_run(own[reviewed], is_machine[reviewed], options, by), review=review)
+            )
         else:
-            unlabelled.append(row)
-    if unlabelled and not labelled:
+            runs.append(
+                replace(_run(own, is_machine, options, by), review=review, reviewed=reviewed)
+            )
+    return runs
+
+
+def _fields(options: DataOptions, by: Sequence[str]) -> list[str]:
+    return [options.group_column or "group", *columns_to_read(by)]
+
+
+def _labelled(file: InputFile, fields: Sequence[str], all_human: bool) -> VerdictColumns:
+    """The first of `fields` holds the truth."""
+    verdicts, column = read_columns(file, fields)[0], fields[0]
+    labelled = verdicts.fields[column].astype(bool) | all_human
+    if not labelled.any():
         raise UserError(
             f"The verdicts of {file.name} have no truth in fields.{column}."
-            f" {_HOW_TO_KEEP.format(column)} If people wrote every post, give --all-human."
+            f" {_HOW_TO_KEEP.format(column)} If people wrote every post, give --all-human; if"
+            " moderators decided some, --decisions."
         )
-    for row in unlabelled:
-        file.reject(row, f"it has no fields.{column}")
-    refuse_if_mostly_unreadable(file, len(labelled))
-    return labelled
+    if len(others := verdicts.id[~labelled]):
+        note(
+            f"Left out {len(others):,} verdicts of {file.name} that have no fields.{column}:"
+            f" {listed(others[:6], 5)}."
+        )
+        file.unreadable += len(others)
+        refuse_if_mostly_unreadable(file, int(labelled.sum()))
+    return verdicts[labelled]
+
+
+def _decidable(
+    files: Sequence[InputFile], decisions: Mapping[str, Truth], fields: Sequence[str]
+) -> VerdictColumns:
+    """All the verdicts. Says which decisions have none."""
+    parts, deleted = zip(*(read_columns(file, fields) for file in files), strict=True)
+    verdicts = VerdictColumns.joined(parts)
+    unmatched = dict.fromkeys(decisions)
+    for post in verdicts.id:
+        unmatched.pop(post, None)
+    matched = len(decisions) - len(unmatched)
+    if withdrawn := unmatched.keys() & np.concatenate(deleted):
+        note(
+            f"Warning: {len(withdrawn):,} decided posts were deleted, so their verdicts are"
+            " withdrawn. If moderators delete generated posts, precision comes out too low: take"
+            " the deletion lines out of the file to count them."
+        )
+    unknown = [post for post in unmatched if post not in withdrawn]
+    if not matched:
+        raise UserError(
+            "No decision has the id of a verdict. The decisions have"
+            f" {listed(list(decisions)[:3])}, and the verdicts {listed(verdicts.id[:3])}. Name the"
+            " column of the posts' ids with --id-column."
+        )
+    if unknown:
+        note(f"Left out {len(unknown):,} decisions that have no verdict: {listed(unknown[:6], 5)}.")
+    return verdicts
+
+
+def _one_for_each_post(verdicts: VerdictColumns) -> VerdictColumns:
+    """An edited post was reviewed for its last flagged verdict, or else for its last verdict."""
+    post = numbered(verdicts.id.tolist())
+    order = np.lexsort((verdicts.label == "machine", post))
+    chosen = np.zeros(len(verdicts), bool)
+    chosen[order[np.diff(post[order], append=-1) != 0]] = True
+    return verdicts[chosen]
 
 
 def _run(
-    name: str, rows: list[tuple[Verdict, str]], options: DataOptions, by: Sequence[str]
+    verdicts: VerdictColumns, is_machine: Mask, options: DataOptions, by: Sequence[str]
 ) -> Run:
-    verdicts = [verdict for verdict, _ in rows]
-    meanings = options.meanings(label for _, label in rows)
-    flagged = np.array([verdict.label == "machine" for verdict in verdicts])
-    if flagged.all():
-        note(f"Warning: {name} flags every post here. Were they written with PUBLISH=flagged?")
-    group = options.group_column or "group"
+    undecided = (verdicts.label == "undecided") | np.isnan(verdicts.score)
+    cleared = verdicts.cleared == 1
+    groups = verdicts.fields[options.group_column or "group"]
     scores = Scores(
-        score=ranked([None if v.label == "undecided" else v.score for v in verdicts]),
-        is_machine=np.array([meanings[label] == "machine" for _, label in rows]),
-        language=np.array([verdict.language or UNKNOWN for verdict in verdicts]),
-        tokens=np.array([verdict.tokens for verdict in verdicts], np.int64),
-        group=numbered([string_in(v.fields, group) or row for row, v in enumerate(verdicts)]),
+        score=np.select([undecided, cleared], [np.inf, np.nan], verdicts.score),
+        is_machine=is_machine,
+        language=np.array([(code or UNKNOWN)[:_LONGEST_LANGUAGE] for code in verdicts.language]),
+        tokens=verdicts.tokens.clip(0, 2**31).astype(np.int64),
+        group=np.where(groups.astype(bool), numbered(groups.tolist()), -1 - np.arange(len(groups))),
     )
-    ratios = ranked([verdict.binoculars for verdict in verdicts])
+    ratios = np.where(undecided & np.isnan(verdicts.binoculars), np.inf, verdicts.binoculars)
+    is_whole_score = np.array_equal(ratios, scores.score)
+    values = {name: verdicts.fields[name].tolist() for name in columns_to_read(by)}
     return Run(
-        name=name,
+        name=verdicts.profile[0],
         scores=scores,
-        flagged=flagged,
-        threshold=ranked([verdict.threshold for verdict in verdicts]),
-        ids=[verdict.id for verdict in verdicts],
-        parts={} if np.array_equal(ratios, scores.score) else {"binoculars": ratios},
-        columns=grouping_columns([v.fields for v in verdicts], by, _HOW_TO_KEEP.format("NAME")),
+        flagged=verdicts.label == "machine",
+        threshold=np.where(cleared, np.nan, verdicts.threshold),
+        ids=verdicts.id.tolist(),
+        parts={} if is_whole_score else {"binoculars": ratios},
+        columns=grouped_values(values, by, verdicts.field_names, _HOW_TO_KEEP.format("NAME")),
     )

@@ -51,10 +51,10 @@ class Chart:
 
 
 def charts_of(results: Sequence[Result], topics: "TopicMap | None", seed: int) -> list[Chart]:
-    runs = [result.run for result in results]
-    with_both = [r.run for r in results if r.overall.human and r.overall.machine]
+    runs = [result.run for result in results if result.run.reviewed is None]
+    ranked = [result.run for result in results if result.overall.figures["auroc"]]
     with _style():
-        charts = [_roc(with_both), _auroc_by_length(with_both, seed)] if with_both else []
+        charts = [_roc(ranked), _auroc_by_length(ranked, seed)] if ranked else []
         charts += [_distributions(run) for run in runs]
         charts += [_topics(topics, results[0])] if topics else []
     return [chart for chart in charts if chart]
@@ -151,6 +151,8 @@ def _distributions(run: Run) -> Chart | None:
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     caption = "A dashed line is the threshold of one length band: texts to its left are flagged."
+    if np.isnan(run.scores.score).any():
+        caption += " The texts that the cascade cleared are left out."
     return _chart(f"Scores of {run.name}", caption, figure)
 
 

@@ -1,18 +1,21 @@
 """Results as tables of text, which the terminal and the report both show."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from rich.table import Table
 
-from calibrate.evaluation.metrics import Estimate, Estimates
-from calibrate.evaluation.results import Result, Slice
+from calibrate.evaluation.intervals import Estimate, Estimates
+from calibrate.evaluation.results import MOST_TEXTS_FOR_SCHEMES, Result, Slice
+from calibrate.evaluation.workload import Workload
 from calibrate.reports.tables import figure_table
 from telescope.cli.terminal import plain
 
 # Each figure's name in full, and as the heading of a narrow column.
 _NAMES = {
+    "precision": ("Precision of the reviewed flags", "Precision"),
     "auroc": ("AUROC", "AUROC"),
     "macro_f1": ("Macro-F1", "Macro-F1"),
     "fpr": ("False positive rate (FPR)", "FPR"),
@@ -22,6 +25,8 @@ _NAMES = {
     "undecided": ("Undecided", "Undec."),
     "precision_at_1pct_generated": ("Precision if 1 post in 100 is generated", ""),
 }
+_POSTS_A_DAY = {"reviews": "To review", "false_positives": "Innocent", "false_negatives": "Missed"}
+_WORKLOAD = {"fpr": "FPR", "recall": "Recall", **_POSTS_A_DAY, "precision": "Precision"}
 
 _BELOW_ONE = 0.99  # rounding must not make an interval look like certainty
 
@@ -43,9 +48,11 @@ class Sheet:
     figures: list[str]
     rows: list[tuple[list[str], list[Cell]]]
     caption: str = ""
+    leads: bool = False  # in the report it stands above the charts
 
     def to_rich(self) -> Table:
         table = figure_table(self.names, self.figures, self.title)
+        table.show_header = bool(self.figures)
         table.caption, table.caption_justify = self.caption or None, "left"
         for names, cells in self.rows:
             shown = [
@@ -63,6 +70,8 @@ def sheets_of(results: Sequence[Result], *, narrow: bool) -> list[Sheet]:
     columns = dict.fromkeys(column for result in results for column in result.by)
     sheets = [
         _overall(results, [" ".join([*(tag if narrow else []), r.run.name]) for r, tag in tagged]),
+        *(_workload(result.workload, tag) for result, tag in tagged if result.workload),
+        _caveats(tagged, heading),
         _schemes(tagged, heading),
         _parts(tagged, heading),
         *(_by(column, tagged, heading) for column in columns),
@@ -76,16 +85,45 @@ def _overall(results: Sequence[Result], names: list[str]) -> Sheet:
         (["Generated texts"], [Cell(f"{result.overall.machine:,}") for result in results]),
     ]
     for figure, (name, _) in _NAMES.items():
-        rows.append(([name], [_cell(figure, result.overall.figures[figure]) for result in results]))
+        if figure in results[0].overall.figures:
+            rows.append(([name], [_cell(figure, r.overall.figures.get(figure)) for r in results]))
     caption = (
         "Under each figure is its 95% interval. Undecided counts as not flagged, and ranks as the"
         " most human."
     )
-    return Sheet("Overall", [""], names, rows, caption)
+    return Sheet("Overall", [""], names, rows, caption, leads=True)
+
+
+def _workload(workload: Workload, tag: list[str]) -> Sheet:
+    title = " ".join([*tag, f"A day of {workload.daily_volume:,} posts"])
+    caption = "Innocent: posts to review that people wrote."
+    if workload.prevalence is None:
+        title += ", flagged as often as these"
+        caption += " --prevalence does not apply, because recall is unknown."
+    else:
+        title += f", {100 * workload.prevalence:g}% of them generated"
+        caption += (
+            " Missed: generated posts that are not flagged. Set your own stream's figures with"
+            " --daily-volume and --prevalence."
+        )
+    if len(workload.rows) > 1:
+        caption += " The rows after the first move one threshold over all these texts."
+    rows = [
+        ([f"for {100 * rate:g}% FPR" if rate else "as they are"], _cells(list(_WORKLOAD), row))
+        for rate, row in workload.rows.items()
+        if any(row.values())
+    ]
+    return Sheet(title, ["Thresholds"], list(_WORKLOAD.values()), rows, caption, leads=True)
+
+
+def _caveats(tagged: Tagged, heading: list[str]) -> Sheet:
+    rows: list[tuple[list[str], list[Cell]]] = [
+        ([*tag, caveat.reason], []) for result, tag in tagged for caveat in result.caveats
+    ]
+    return Sheet("Why some figures are missing", [*heading, ""], [], rows, leads=True)
 
 
 def _by(column: str, tagged: Tagged, heading: list[str]) -> Sheet:
-    figures = [figure for figure, (_, short) in _NAMES.items() if short]
     values = dict.fromkeys(value for result, _ in tagged for value in result.by.get(column, {}))
     found = [
         ([value, *tag], part)
@@ -93,13 +131,19 @@ def _by(column: str, tagged: Tagged, heading: list[str]) -> Sheet:
         for result, tag in tagged
         if (part := result.by.get(column, {}).get(value))
     ]
+    figures = [
+        figure
+        for figure, (_, short) in _NAMES.items()
+        if short and any(part.figures.get(figure) for _, part in found)
+    ]
     borrows = any(not part.human and part.figures["auroc"] for _, part in found)
     return Sheet(
         f"By {column}",
         ["Tokens" if column == "length" else column.capitalize(), *heading],
         ["Texts", *(_NAMES[figure][1] for figure in figures)],
         [(names, [_counts(part), *_cells(figures, part.figures)]) for names, part in found],
-        "Under Texts: human/generated. At 1% and 5%: recall at that false positive rate."
+        "Under Texts: human/generated."
+        + (" At 1% and 5%: recall at that false positive rate." if "auroc" in figures else "")
         + (" A row with no human text is ranked against all human texts." if borrows else ""),
     )
 
@@ -108,10 +152,10 @@ def _parts(tagged: Tagged, heading: list[str]) -> Sheet:
     bands = list(dict.fromkeys(band for result, _ in tagged for band in result.by["length"]))
     rows = []
     for result, tag in tagged:
-        if not (result.parts and result.overall.figures["auroc"]):
-            continue
         slices = {"all": result.overall} | result.by["length"]
         whole = {band: part.figures["auroc"] for band, part in slices.items()}
+        if not (result.parts and any(whole.values())):
+            continue
         for name, aurocs in ({"whole score": whole} | result.parts).items():
             cells = [_cell("auroc", aurocs.get(band)) for band in ("all", *bands)]
             rows.append(([name, *tag], cells))
@@ -130,7 +174,12 @@ def _schemes(tagged: Tagged, heading: list[str]) -> Sheet:
             for scheme, estimates in result.schemes.items()
         ],
         "Not the profile's thresholds: each fifth of these texts is judged by thresholds fitted"
-        " for macro-F1 on the rest.",
+        " for macro-F1 on the rest."
+        + (
+            f" They are a random sample of at most about {MOST_TEXTS_FOR_SCHEMES:,}."
+            if any(len(result.run.scores) > MOST_TEXTS_FOR_SCHEMES for result, _ in tagged)
+            else ""
+        ),
     )
 
 
@@ -139,15 +188,25 @@ def _counts(part: Slice) -> Cell:
 
 
 def _cells(figures: Sequence[str], estimates: Estimates) -> list[Cell]:
-    return [_cell(figure, estimates[figure]) for figure in figures]
+    return [_cell(figure, estimates.get(figure)) for figure in figures]
 
 
 def _cell(figure: str, estimate: Estimate | None) -> Cell:
     if estimate is None:
         return Cell("-")
+    if figure in _POSTS_A_DAY:
+        low, high = math.floor(round(estimate.low, 6)), math.ceil(round(estimate.high, 6))
+        return Cell(
+            f"{estimate.value:,.{1 if 0 < estimate.value < 10 else 0}f}", f"{low:,}-{high:,}"
+        )
     ends = min(estimate.low, _BELOW_ONE), estimate.high
     if figure in ("auroc", "macro_f1"):
         interval = "-".join(f"{end:.2f}".removeprefix("0")[:3] for end in ends)
         return Cell(f"{estimate.value:.3f}", interval)
-    interval = "-".join(f"{end * 100:.{1 if end < 0.0995 else 0}f}" for end in ends)
-    return Cell(f"{estimate.value:.1%}", interval)
+    interval = "-".join(f"{end * 100:.{_decimals(end)}f}" for end in ends)
+    return Cell(f"{estimate.value:.{max(1, _decimals(estimate.value))}%}", interval)
+
+
+def _decimals(share: float) -> int:
+    """Of a percentage. A small false positive rate must not be rounded to none."""
+    return 2 if 0 < share < 0.00095 else 1 if share < 0.0995 else 0

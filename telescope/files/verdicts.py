@@ -62,14 +62,15 @@ class VerdictReader:
                     stands[number] = False
                     number = previous_of_post[number]
                 continue
+            number = len(stands)
             if source := line.source:
                 seen = at_offset[line.profile, source.topic, source.partition]
                 if source.offset in seen and stands[seen[source.offset]]:
                     repeats += 1
                     continue
-                seen[source.offset] = len(stands)
+                seen[source.offset] = number
             previous_of_post.append(latest_of_post.get(line.id, _NONE))
-            latest_of_post[line.id] = len(stands)
+            latest_of_post[line.id] = number
             stands.append(True)
             yield row, line
         if repeats:

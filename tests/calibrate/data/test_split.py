@@ -83,3 +83,15 @@ def test_other_parts_are_replaced_only_when_told_to_and_then_all_or_none(invoke,
     assert (train.exists(), test.read_text()) == (False, edited)
     assert invoke(*command, "--overwrite").returncode == 0
     assert len(read_rows(test)) == 4
+
+
+def test_copies_in_other_markup_stay_together_and_keep_it(invoke, tmp_path):
+    texts = [tags.format(row["text"]) for row in text_rows(20) for tags in ("<p>{}</p>", "{}<br>")]
+    data = write_rows(tmp_path / "a.jsonl", [{"text": text} for text in texts])
+
+    assert invoke("split", data, "--out", tmp_path, "--markup", "html").returncode == 0
+
+    parts = [{row["text"] for row in read_rows(tmp_path / f"{part}.jsonl")} for part in SHARES]
+    assert set().union(*parts) == set(texts)
+    for part in parts:
+        assert [text in part for text in texts[::2]] == [text in part for text in texts[1::2]]

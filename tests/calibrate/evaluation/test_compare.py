@@ -1,7 +1,11 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from calibrate.evaluation.comparison import Tally, compare_verdicts
+from telescope.verdict import Verdict
 from tests.support.synthetic import verdict_row, write_rows
 
 
@@ -64,3 +68,35 @@ def test_files_that_cannot_be_compared_are_refused(compare, other, cause):
 
     assert result.returncode == 2
     assert cause in result.stderr
+
+
+def test_a_deleted_post_is_not_compared(compare):
+    deletions = [{"schema": 1, "id": str(post), "deleted": True} for post in range(2, 40)]
+    a = [verdict_row(1, 0.1), verdict_row(2, 0.1)]
+
+    found = json.loads(compare(deletions + a + deletions, a, "--json").stdout)
+
+    assert (found["overall"]["posts"], found["only_in_b"]) == (1, 1)
+    assert "was deleted" in compare(deletions, a).stderr
+
+
+VERDICTS = st.lists(
+    st.builds(verdict_row, st.sampled_from("abc"), st.sampled_from([None, 0.1, 0.9])).map(
+        Verdict.model_validate
+    )
+)
+
+
+@given(VERDICTS, VERDICTS)
+def test_the_nth_verdict_of_a_post_meets_its_nth_on_the_other_side(a, b):
+    pairs = [
+        pair
+        for post in "abc"
+        for pair in zip(*([v for v in side if v.id == post] for side in (a, b)), strict=False)
+    ]
+
+    found = compare_verdicts(a, b)
+
+    assert (found and found.overall) == (Tally.of(pairs) if pairs else None)
+    flips = [(id(x), id(y)) for x, y in pairs if x.label != y.label]
+    assert sorted((id(x), id(y)) for x, y in (found.flips[:] if found else [])) == sorted(flips)

@@ -84,9 +84,58 @@ def test_a_verdict_delivered_twice_counts_once(evaluate):
     assert result["overall"]["texts"] == 4
 
 
+def test_a_deleted_post_does_not_count(evaluate):
+    deletion = {"schema": 1, "id": "h0", "deleted": True}
+
+    [result] = results_of(evaluate([deletion] * 30 + HUMAN + MACHINE + [deletion], "--json"))
+
+    assert (result["overall"]["texts"], result["overall"]["fpr"]["value"]) == (7, 0)
+
+
+@pytest.mark.slow
+def test_scores_of_the_cascade_are_not_ranked_among_the_others(evaluate, tmp_path):
+    cleared = verdict_row("c", 0.9, "human", tokens=200, cleared_by_cascade=True, binoculars=None)
+    rows = [row | {"binoculars": row["score"] and 1 - row["score"]} for row in HUMAN + MACHINE]
+
+    [result] = results_of(evaluate([*rows, cleared], "--json", "--report", tmp_path / "r.html"))
+
+    overall = values(result["overall"])
+    assert (overall["fpr"], overall["undecided"]) == pytest.approx((1 / 5, 1 / 9), abs=1e-6)
+    assert overall["auroc"] is overall["recall_at_1pct_fpr"] is None
+    assert result["by"]["length"]["32-63"]["auroc"]["value"] == 0.5
+    ratio = values(result["part_auroc"]["binoculars"])
+    assert ratio == {"all": None, "32-63": 4 / 16, "128-255": None}
+    assert (result["schemes"], len(result["workload"]["rows"])) == ({}, 1)
+    page = Page((tmp_path / "r.html").read_text("utf-8")).text
+    assert "The cascade cleared 1 posts" in page
+    assert "ROC curves" not in page
+
+
+def test_a_null_ratio_is_not_ranked_as_the_most_human(evaluate):
+    [result] = results_of(evaluate([r | {"binoculars": None} for r in HUMAN] + MACHINE, "--json"))
+
+    assert result["part_auroc"]["binoculars"]["all"] is None
+    assert result["overall"]["auroc"]["value"] == 0.5
+    assert "4 scored posts have no `binoculars`" in result["caveats"][0]["reason"]
+
+
+@pytest.mark.slow
+def test_a_report_replaces_an_earlier_report_and_nothing_else_unless_told(evaluate, tmp_path):
+    report = tmp_path / "r.html"
+    report.write_text("<title>Telescope notes</title>")
+
+    refused = evaluate(HUMAN, "--report", report)
+
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "notes" in report.read_text()
+    assert evaluate(HUMAN, "--report", report, "--overwrite").returncode == 0
+    assert evaluate(MACHINE, "--report", report).returncode == 0
+    assert "is a folder" in evaluate(HUMAN, "--report", tmp_path, "--overwrite").stderr
+
+
 def test_a_log_line_above_the_verdicts_is_named_and_costs_none(invoke, tmp_path):
     file = write_rows(tmp_path / "verdicts.out", HUMAN + MACHINE)
-    file.write_text("PreparedPost 8 records.\n" + file.read_text())
+    file.write_text("Reading 8 records.\n" + file.read_text())
 
     finished = invoke("evaluate", file, "--json")
 
@@ -112,6 +161,7 @@ def test_a_long_tail_of_rare_values_shares_one_row(evaluate):
     assert (len(by_domain), by_domain["(others)"]["texts"]) == (13, 7)
 
 
+@pytest.mark.slow
 def test_piped_verdicts_are_evaluated_without_torch(tmp_path):
     program = (
         "import atexit, sys; from telescope.cli.app import main;"
@@ -135,6 +185,7 @@ def test_piped_verdicts_are_evaluated_without_torch(tmp_path):
     [
         (["--profile", "default"], "holds verdicts"),
         (["--max-fpr", "0.1"], "holds verdicts"),
+        (["--markup", "html"], "holds verdicts"),
         (["--by", "colour"], "no column 'colour'"),
     ],
 )
@@ -159,6 +210,17 @@ def test_profiles_stand_side_by_side_and_agree_with_score(evaluate, invoke, tiny
     assert values(served["overall"]) == values(from_verdicts["overall"])
     assert uncalibrated["overall"]["undecided"]["value"] == 1
     assert uncalibrated["part_auroc"]["uncalibrated score"]["all"] == served["overall"]["auroc"]
+
+
+def test_posts_in_markup_give_the_figures_of_their_own_words(evaluate, tiny_profile):
+    rows, options = text_rows(12), ("--profile", tiny_profile, "--json", "--no-schemes")
+    quoting = f"<blockquote>{rows[0]['text']}</blockquote><p>{{}}</p>"
+    marked_up = [row | {"text": quoting.format(row["text"])} for row in rows]
+
+    found = results_of(evaluate(marked_up, *options, "--markup", "html"))
+
+    assert found == results_of(evaluate(rows, *options))
+    assert found != results_of(evaluate(marked_up, *options))
 
 
 def test_max_fpr_moves_the_thresholds_as_it_does_in_score(evaluate, invoke, tiny_profile, tmp_path):
@@ -197,7 +259,9 @@ def test_each_part_of_a_head_is_ranked_alone_in_each_band(evaluate, tiny_profile
             yield Measurement("en", tokens, binoculars=number % 2, score=1.0, parts=parts)
 
     encoder = generator.random(80) - is_machine * (np.arange(80) >= 40)
-    monkeypatch.setattr("calibrate.scoring.CachedScoring.measure", lambda *a: list(measure(*a)))
+    monkeypatch.setattr(
+        "calibrate.data.scoring.CachedScoring.measure", lambda *a: list(measure(*a))
+    )
 
     [result] = results_of(
         evaluate(text_rows(80), "--profile", tiny_profile, "--json", "--no-schemes")
@@ -246,6 +310,7 @@ def test_the_report_claims_no_certainty_from_a_few_texts_without_a_false_flag():
     assert "between 2.2% and 100.0%" in page.text
 
 
+@pytest.mark.slow
 def test_clusters_follow_the_topics(evaluate, tiny_profile, tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # for 60 points, compiling is the slow part
     pytest.importorskip("umap", reason="needs the clusters extra")

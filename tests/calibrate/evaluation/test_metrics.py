@@ -62,3 +62,23 @@ def test_a_handful_of_texts_promises_nothing():
 
     assert all(figure.value == 1 and figure.low < 0.05 for figure in apart.values())
     assert vars(one_generated["auroc"]) == pytest.approx({"value": 0.5, "low": 0, "high": 1})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("copies", [1, 4])
+def test_a_large_set_has_exact_values_and_the_intervals_of_a_full_bootstrap(monkeypatch, copies):
+    generator = np.random.default_rng(0)
+    is_machine = np.repeat(generator.random(12_000) < 0.3, copies)
+    score = np.repeat(generator.normal(size=12_000), copies) - 2 * is_machine
+    scores = scores_of(score, is_machine, group=np.repeat(np.arange(12_000), copies))
+
+    quick = ranking_figures(scores, 0) | decision_figures(scores, score < -2, 0)
+    monkeypatch.setattr("calibrate.evaluation.intervals.MOST_GROUPS", math.inf)
+    monkeypatch.setattr("calibrate.evaluation.metrics._MOST_CUTS", math.inf)
+    full = ranking_figures(scores, 0) | decision_figures(scores, score < -2, 0)
+
+    assert quick["auroc"].value == pytest.approx(roc_auc_score(is_machine, -score), abs=1e-12)
+    for name in ("auroc", "recall_at_1pct_fpr", "recall_at_5pct_fpr", "fpr", "recall"):
+        tolerance = 0.15 * (full[name].high - full[name].low)
+        assert quick[name].value == full[name].value
+        assert vars(quick[name]) == pytest.approx(vars(full[name]), abs=tolerance)

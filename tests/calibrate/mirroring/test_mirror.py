@@ -88,6 +88,18 @@ def test_a_file_cut_short_is_repaired(mirror, out, lost_bytes):
     assert out.read_bytes() == whole
 
 
+def test_the_model_is_shown_the_authors_own_words(invoke, server, tmp_path, out):
+    server.usual, quotation = REPLY, f"<blockquote>{REPLY}</blockquote>"
+    rows = [{"text": f"{quotation}<p>{POST}</p>"}, {"text": quotation}]
+    endpoint = "--endpoint", f"http://127.0.0.1:{server.server_port}", "--model", "m"
+
+    invoke("mirror", write_rows(tmp_path / "a", rows), "--out", out, *endpoint, "--markup", "html")
+
+    [(_, _, body)] = server.asked
+    assert f"\n\n{POST}\n\n" in body["messages"][0]["content"]
+    assert [row["text"] for row in read_rows(out)] == [REPLY, POST]
+
+
 def test_a_redirect_is_not_followed(mirror, server):
     server.answers = [307]
 

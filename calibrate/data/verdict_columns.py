@@ -1,0 +1,129 @@
+"""Verdicts as columns: a million take about 200 MB, where as objects they would take 2 GB."""
+
+import math
+import sys
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibrate.data.examples import refuse_if_mostly_unreadable
+from calibrate.data.scores import Integers, Mask, Numbers
+from telescope.cli.terminal import progress
+from telescope.errors import UserError
+from telescope.files import InputFile
+from telescope.files.rows import column_key, string_in
+from telescope.files.verdicts import VerdictReader
+from telescope.verdict import Source, Verdict
+
+Strings = NDArray[np.object_]
+
+_STRINGS = ("id", "profile", "label", "reason", "language", "topic")
+_NUMBERS = ("score", "threshold", "binoculars", "tokens", "cleared", "partition", "offset")
+_NO_SOURCE = Source(topic="", partition=0, offset=0)
+_ROWS_BETWEEN_UPDATES = 4096
+
+
+@dataclass(frozen=True)
+class VerdictColumns:
+    """A null is NaN among numbers, and None among strings.
+
+    `fields` holds the kept fields that were asked for. `field_names` are the first verdict's.
+    """
+
+    id: Strings
+    profile: Strings
+    label: Strings
+    reason: Strings
+    language: Strings
+    topic: Strings
+    score: Numbers
+    threshold: Numbers
+    binoculars: Numbers
+    tokens: Numbers
+    cleared: Numbers
+    partition: Numbers
+    offset: Numbers
+    fields: Mapping[str, Strings]
+    field_names: Sequence[str]
+
+    @classmethod
+    def of(cls, verdicts: Iterable[Verdict], fields: Sequence[str] = ()) -> Self:
+        strings: list[str | None] = []
+        numbers = array("d")
+        field_names = None
+        for verdict in verdicts:
+            source = verdict.source or _NO_SOURCE
+            if field_names is None:
+                field_names = list(verdict.fields)
+            shared = [verdict.profile, verdict.label, verdict.reason, verdict.language]
+            shared += [source.topic, *_field_values(verdict.fields, fields)]
+            strings.append(verdict.id)
+            strings += [each and sys.intern(each) for each in shared]
+            own = verdict.score, verdict.threshold, verdict.binoculars, verdict.tokens
+            place = verdict.cleared_by_cascade, source.partition, source.offset
+            numbers.extend([math.nan if each is None else each for each in own + place])
+        by_string = np.array(strings, object).reshape(-1, len(_STRINGS) + len(fields)).T
+        by_number = np.frombuffer(numbers).reshape(-1, len(_NUMBERS)).T
+        return cls(
+            **dict(zip(_STRINGS, by_string, strict=False)),
+            **dict(zip(_NUMBERS, by_number, strict=True)),
+            fields=dict(zip(fields, by_string[len(_STRINGS) :], strict=True)),
+            field_names=field_names or [],
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        first, *others = parts
+        if not others:
+            return first
+        columns = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in _STRINGS + _NUMBERS
+        }
+        fields = {name: np.concatenate([p.fields[name] for p in parts]) for name in first.fields}
+        return replace(first, fields=fields, **columns)
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    def __getitem__(self, rows: Mask | Integers) -> Self:
+        if rows.dtype == bool and rows.all():
+            return self
+        columns = {name: getattr(self, name)[rows] for name in _STRINGS + _NUMBERS}
+        fields = {name: column[rows] for name, column in self.fields.items()}
+        return replace(self, fields=fields, **columns)
+
+
+def read_columns(file: InputFile, fields: Sequence[str] = ()) -> tuple[VerdictColumns, Strings]:
+    """The verdicts that stand, and the ids of those that a deletion withdrew."""
+    reader = VerdictReader(file)
+
+    def verdicts() -> Iterator[Verdict]:
+        with progress("Reading verdicts", 1) as bar:
+            for row, verdict in reader:
+                if row.number % _ROWS_BETWEEN_UPDATES == 0:
+                    bar.update(file.share_read)
+                yield verdict
+
+    columns = VerdictColumns.of(verdicts(), fields)
+    stands = np.frombuffer(reader.stands, bool)
+    if not stands.any() and not file.unreadable:
+        raise UserError(f"Every post in {file.name} was deleted, so no verdict is left.")
+    refuse_if_mostly_unreadable(file, int(stands.sum()))
+    return columns[stands], columns.id[~stands]
+
+
+def _field_values(kept: Mapping[str, Any], names: Sequence[str]) -> list[str | None]:
+    keys = tuple(kept)
+    return [string_in(kept, name) if _may_be_among(name, keys) else None for name in names]
+
+
+@lru_cache(maxsize=1024)
+def _may_be_among(name: str, keys: tuple[str, ...]) -> bool:
+    """Searching each verdict for a field that it lacks would double the time to read it."""
+    return not name.isidentifier() or column_key(name) in map(column_key, keys)
