@@ -114,6 +114,8 @@ def evaluate(
             )
         if decisions:
             runs = reviewed_runs(files, read_decisions(decisions, options), options, by or ())
+        elif options.row_filter:
+            raise UserError("--filter chooses among texts or --decisions, not among verdicts.")
         else:
             runs = verdict_runs(files, options, by or (), all_human)
     elif decisions:

@@ -10,7 +10,7 @@ from calibrate.data.examples import DataOptions, refuse_if_mostly_unreadable
 from calibrate.data.labels import Truth
 from telescope.cli.terminal import note
 from telescope.errors import UserError
-from telescope.files import InputFile, Row
+from telescope.files import EventRules, InputFile, Row
 from telescope.files.rows import column_key, listed
 
 # A spreadsheet keeps 15 digits of a long number, and shows it like 1.23457E+18.
@@ -41,10 +41,11 @@ def read_decisions(path: Path, options: DataOptions) -> dict[str, Truth]:
 def _opened(path: Path, options: DataOptions) -> tuple[InputFile, Iterator[Row]]:
     """A header is found by its column of ids, which has two usual names. A pipe gets one try."""
     usual = ["id", "post_id"] if path.is_file() else ["id"]
+    rules = EventRules(options.row_filter)  # TELESCOPE_FILTER is for posts, not for decisions
     problems = []
     for column in [options.id_column] if options.id_column else usual:
         file = options.open(path)
-        rows = file.rows(column)
+        rows = file.rows(column, rules=rules)
         try:
             return file, chain(list(islice(rows, 1)), rows)
         except UserError as error:
@@ -56,7 +57,7 @@ def _decided(
     file: InputFile, rows: Iterator[Row], options: DataOptions
 ) -> Iterator[tuple[str, str]]:
     if (first := next(rows, None)) is None:
-        raise UserError(f"{file.name} has no rows. Give a file of post ids and decisions.")
+        raise UserError(f"{file.name} has no rows to read. Check the export, and any --filter.")
     id_column = options.id_column or _id_column(first, file)
     names = [options.label_column] if options.label_column else ["decision", "label"]
     total = waiting = 0

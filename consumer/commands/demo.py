@@ -45,9 +45,7 @@ def demo(
 
     settings = Settings.load(profile=profile, text_field=text_column, id_field=id_column)
     source = InputFile(file, file_format, encoding) if file else None
-    posts = (
-        posts_of(source, PostFields.from_settings(settings)) if source else iter(sample_posts())
-    )
+    posts = posts_of(source, PostFields.from_settings(settings)) if source else iter(sample_posts())
     # A wrong path or column is refused before the models load.
     if not (first := list(islice(posts, 1))):
         raise UserError(f"{file} holds no post. Check the file, and --text-column.")

@@ -96,6 +96,10 @@ def test_the_ids_may_be_called_post_id(figures):
     assert figures(FLAGGED, header="post_id,label")["precision"] == 0.8
 
 
+def test_a_filter_leaves_out_what_is_no_decision(figures):
+    assert figures([*FLAGGED, "u0,pending"], "--filter", "decision != 'pending'")["texts"] == 10
+
+
 def test_a_post_counts_once_and_not_at_all_if_moderators_disagree(figures):
     edits = [verdict_row("f0", 0.2), verdict_row("f1", 0.9)]
 

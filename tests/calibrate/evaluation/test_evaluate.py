@@ -186,6 +186,7 @@ def test_piped_verdicts_are_evaluated_without_torch(tmp_path):
         (["--profile", "default"], "holds verdicts"),
         (["--max-fpr", "0.1"], "holds verdicts"),
         (["--markup", "html"], "holds verdicts"),
+        (["--filter", "id"], "not among verdicts"),
         (["--by", "colour"], "no column 'colour'"),
     ],
 )
