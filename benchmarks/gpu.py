@@ -1,66 +1,166 @@
-"""Times the GPU path beside the plain baseline: python -m benchmarks.gpu
+"""Times the GPU paths beside plain transformers: python -m benchmarks.gpu
 
-The weights are random, in the shape of FLOR-1.3B, so nothing is downloaded.
+The weights are random, so nothing is downloaded. Their shapes are those of FLOR-1.3B for the
+general path, and of the pair and the encoder of `default` for the packed ones.
 """
 
+import json
 import random
 import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
 
 import torch
 import typer
+from safetensors.torch import save_file
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
 from tokenizers.pre_tokenizers import Whitespace
-from transformers import AutoModelForCausalLM, BloomConfig
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, PreTrainedTokenizerFast
 
+from telescope.models.batch_model import BatchModel, TokenIds
 from telescope.models.causal.any_causal import AnyCausal
 from telescope.models.causal.attention import as_rectangle
 from telescope.models.causal.gpu_options import with_options
-from telescope.models.causal.pair import Pair
+from telescope.models.causal.packed_llama import PackedLlama
+from telescope.models.causal.pair import CausalModel, Pair
+from telescope.models.encoder import load_encoders, mean_states
+from telescope.models.lora import WEIGHTS_FILE, Lora
 from telescope.models.runtime import Runtime
 from telescope.models.warm_up import learn_token_budget
-from telescope.monitor import Monitor
-from telescope.scoring.runner import BatchRunner, RecentResults
+from telescope.profiles.spec import EncoderSpec
+from telescope.scoring.runner import BatchRunner
 from telescope.settings import BatchLimits
 from tests.support import baseline
 
-VOCABULARY, MAX_TOKENS = 50_257, 512
+MAX_TOKENS = 512
+ENCODER_BATCH_SIZE = 64  # of the encoder's baseline
+SHAPES = {
+    "bloom": {"hidden_size": 2048, "num_hidden_layers": 24, "num_attention_heads": 16},
+    "llama": {
+        "hidden_size": 576,
+        "intermediate_size": 1536,
+        "num_hidden_layers": 30,
+        "num_attention_heads": 9,
+        "num_key_value_heads": 3,
+    },
+    "xlm-roberta": {"num_hidden_layers": 8, "max_position_embeddings": MAX_TOKENS + 2},
+}
+MINIATURE = {"hidden_size": 72, "intermediate_size": 64, "num_hidden_layers": 2}
 
 
-def main(posts: int = 4000, device: str = "cuda", layers: int = 24, width: int = 2048) -> None:
-    runtime = Runtime.choose(device, "auto")
-    config = BloomConfig(vocab_size=VOCABULARY, hidden_size=width, n_layer=layers, n_head=16)
-    torch.manual_seed(0)
-    with runtime.device:
-        models = [
-            AutoModelForCausalLM.from_config(config, dtype=runtime.dtype).eval() for _ in range(2)
+@dataclass
+class Bench:
+    runtime: Runtime
+    posts: int
+    miniature: bool
+
+    def __post_init__(self) -> None:
+        self.words = words = 2000 if self.miniature else 50_000
+        self.tokenizer = Tokenizer(WordLevel({str(at): at for at in range(words)}, unk_token="0"))
+        self.tokenizer.pre_tokenizer = Whitespace()
+        chance = random.Random(0)
+        lengths = (16 + int(chance.lognormvariate(3.8, 0.8)) for _ in range(self.posts))
+        self.sequences: list[TokenIds] = [
+            tuple(chance.choices(range(2, words), k=min(MAX_TOKENS, length))) for length in lengths
         ]
-    tokenizer = Tokenizer(WordLevel({str(at): at for at in range(VOCABULARY)}, unk_token="0"))
-    tokenizer.pre_tokenizer = Whitespace()
-    chance = random.Random(0)
-    lengths = [min(MAX_TOKENS, 16 + int(chance.lognormvariate(3.8, 0.8))) for _ in range(posts)]
-    texts = [" ".join(map(str, chance.choices(range(VOCABULARY), k=k))) for k in lengths]
 
-    observer, performer = (AnyCausal(model, [], runtime) for model in models)
-    pair = Pair(
-        "random", tokenizer, (observer, performer), [None, None], MAX_TOKENS, runtime, as_rectangle
-    )
-    sequences = [pair.tokenise(text) for text in texts]
-    size = baseline.best_batch_size(models, sequences[:512])
-    plain, _ = baseline.timed(models, sequences, size)
-    name = torch.cuda.get_device_name(runtime.device) if runtime.is_cuda else device
-    print(f"{name}, {runtime.dtype}: the baseline does {plain:,.0f} tokens/s, in batches of {size}")
+    def random_model(self, auto_class: Any, kind: str) -> Any:
+        shape = SHAPES[kind] | {"vocab_size": self.words}
+        if self.miniature:
+            shape |= MINIATURE | {"num_attention_heads": 9}
+        with self.runtime.device:
+            config = AutoConfig.for_model(kind, **shape)
+            return auto_class.from_config(config, dtype=self.runtime.dtype).eval()
 
-    budget = learn_token_budget([pair], MAX_TOKENS) if runtime.is_cuda else None
-    runner = BatchRunner(BatchLimits.of(tokens=budget), RecentResults(max_tokens=0), Monitor())
-    fused = with_options(pair, ["triton"])
-    paths = {"default path": pair} | ({} if fused is pair else {"triton": fused})
-    for path, each in paths.items():
-        runner.run(each, texts[:64])
+    def general_pair(self) -> None:
+        plain = [self.random_model(AutoModelForCausalLM, "bloom") for _ in range(2)]
+        observer, performer = (AnyCausal(model, [], self.runtime) for model in plain)
+        self._compare_pair("general pair", plain, (observer, performer), [None, None], ["triton"])
+
+    def packed_pair(self) -> None:
+        plain = self.random_model(AutoModelForCausalLM, "llama")
+        depth = plain.config.num_hidden_layers
+        # One adapted weight is enough: from its layer up, each adapter has layers of its own.
+        module = f"model.layers.{depth - max(1, depth // 5)}.self_attn.o_proj"
+        down = torch.randn(16, plain.config.hidden_size, device=self.runtime.device)
+        adapters: dict[str | None, Lora] = {
+            name: Lora({module: (down, down.T)}, scale)
+            for name, scale in (("human", 0.001), ("machine", -0.001))
+        }
+        packed = PackedLlama(plain, adapters, MAX_TOKENS, self.runtime)
+        options = ["varlen", "triton"]
+        self._compare_pair("packed pair", [plain, plain], (packed, packed), [*adapters], options)
+
+    @torch.no_grad()
+    def encoder(self) -> None:
+        plain = self.random_model(AutoModel, "xlm-roberta")
+
+        def plain_speed(texts: Sequence[TokenIds]) -> float:
+            started = time.perf_counter()
+            for at in range(0, len(texts), ENCODER_BATCH_SIZE):
+                mean_states(plain, texts[at : at + ENCODER_BATCH_SIZE], self.runtime.device).cpu()
+            return sum(map(len, texts)) / (time.perf_counter() - started)
+
+        plain_speed(self.sequences[:ENCODER_BATCH_SIZE])
+        speed = plain_speed(self.sequences)
+        print(f"encoder, baseline: {speed:,.0f} tokens/s, in batches of {ENCODER_BATCH_SIZE}")
+        with TemporaryDirectory() as folder:
+            plain.save_pretrained(folder)
+            PreTrainedTokenizerFast(tokenizer_object=self.tokenizer).save_pretrained(folder)
+            adapter = Path(folder, "adapter")
+            adapter.mkdir()
+            (adapter / "adapter_config.json").write_text(json.dumps({"lora_alpha": 1, "r": 1}))
+            save_file({}, adapter / WEIGHTS_FILE)
+            layers = plain.config.num_hidden_layers
+            for states in ("float", "int8"):
+                spec = EncoderSpec(model=folder, adapter=str(adapter), layers=layers, states=states)
+                self._time(f"encoder, {states}", load_encoders([spec], self.runtime)[spec], speed)
+
+    def _compare_pair(
+        self,
+        name: str,
+        plain: list[Any],
+        models: tuple[CausalModel, CausalModel],
+        adapters: list[str | None],
+        options: list[str],
+    ) -> None:
+        size = baseline.best_batch_size(plain, self.sequences[:512])
+        speed, _ = baseline.timed(plain, self.sequences, size)
+        print(f"{name}, baseline: {speed:,.0f} tokens/s, in batches of {size}")
+        pair = Pair(name, self.tokenizer, models, adapters, MAX_TOKENS, self.runtime, as_rectangle)
+        self._time(f"{name}, no option", pair, speed)
+        for option in options:
+            if (faster := with_options(pair, [option])) is not pair:
+                self._time(f"{name}, {option}", faster, speed)
+
+    def _time(self, name: str, model: BatchModel, baseline_speed: float) -> None:
+        budget = learn_token_budget([model], MAX_TOKENS) if self.runtime.is_cuda else None
+        runner = BatchRunner.uncached(BatchLimits.of(tokens=budget))
+        texts = [" ".join(map(str, ids)) for ids in self.sequences]
+        runner.run(model, texts[:64])
         started = time.perf_counter()
-        runner.run(each, texts)
-        speed = sum(lengths) / (time.perf_counter() - started)
-        print(f"{path}: {speed:,.0f} tokens/s, {speed / plain:.2f} times, at {runner.limits}")
+        runner.run(model, texts)
+        speed = sum(map(len, self.sequences)) / (time.perf_counter() - started)
+        times = speed / baseline_speed
+        print(f"{name}: {speed:,.0f} tokens/s, {times:.2f} times, at {runner.limits}", flush=True)
+
+
+def main(
+    posts: int = 4000,
+    device: str = "cuda",
+    miniature: Annotated[bool, typer.Option(help="Tiny models, to check the benchmark.")] = False,
+) -> None:
+    runtime = Runtime.choose(device, "auto")
+    print(torch.cuda.get_device_name(runtime.device) if runtime.is_cuda else device, runtime.dtype)
+    torch.manual_seed(0)
+    bench = Bench(runtime, posts, miniature)
+    bench.packed_pair()
+    bench.encoder()
+    bench.general_pair()
 
 
 if __name__ == "__main__":

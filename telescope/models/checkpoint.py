@@ -15,9 +15,13 @@ from telescope.profiles.spec import ModelSpec
 _DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 
 
+def is_folder(spec: ModelSpec) -> bool:
+    return Path(spec.model).is_absolute() or Path(spec.model).is_dir()
+
+
 def model_file(spec: ModelSpec, name: str) -> Path:
     """Downloads it if it is on the hub."""
-    if Path(spec.model).is_absolute():
+    if is_folder(spec):
         return Path(spec.model, name)
     return Path(hf_hub_download(spec.model, name, revision=spec.revision))
 
@@ -30,6 +34,8 @@ class Checkpoint:
         self._file = os.open(file, os.O_RDONLY)
         weakref.finalize(self, os.close, self._file)
         size = int.from_bytes(os.pread(self._file, 8, 0), "little")
+        if not 0 < size < os.fstat(self._file).st_size:
+            raise OSError(f"{file.name} is not a safetensors file")
         self.entries: dict[str, Any] = json.loads(os.pread(self._file, size, 8))
         self._data_start = 8 + size
 
@@ -48,11 +54,16 @@ class Checkpoint:
         """Of a table too large to hold, of which a text needs little."""
         entry = self.entries[name]
         distinct, places = ids.unique(return_inverse=True)
+        if distinct[-1] >= entry["shape"][0]:
+            raise IndexError(f"{name} has no row {distinct[-1]}")
         rows = torch.empty(len(distinct), entry["shape"][1], dtype=_DTYPES[entry["dtype"]])
         for row, number in zip(rows.view(torch.uint8).numpy(), distinct.tolist(), strict=True):
             self._fill(row, entry["data_offsets"][0] + number * row.nbytes)
         return rows[places]
 
     def _fill(self, buffer: Any, offset: int) -> None:
-        if os.preadv(self._file, [buffer], self._data_start + offset) != buffer.nbytes:
-            raise OSError("the safetensors file is cut short")
+        unread, offset = memoryview(buffer).cast("B"), self._data_start + offset
+        while unread:  # one call reads at most 2 GB
+            if not (size := os.preadv(self._file, [unread], offset)):
+                raise OSError("the safetensors file is cut short")
+            unread, offset = unread[size:], offset + size

@@ -2,20 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 from tokenizers import Tokenizer
-from transformers import AutoModelForCausalLM
 
 from telescope.errors import UserError
 from telescope.models.batch_model import BatchModel
 from telescope.models.causal.any_causal import AnyCausal
 from telescope.models.causal.attention import as_rectangle, text_by_text
 from telescope.models.causal.gpu_options import check_names, with_options
+from telescope.models.causal.llama_weights import LlamaWeights
 from telescope.models.causal.packed_llama import PackedLlama, can_pack
 from telescope.models.causal.pair import CausalModel, Pair
 from telescope.models.encoder import load_encoders
-from telescope.models.loading import load_config, load_model, load_tokenizer, loading, pinned
+from telescope.models.loading import (
+    check_tokenizer_fits,
+    load_config,
+    load_model,
+    load_tokenizer,
+    loading,
+    pinned,
+    text_tokens,
+)
 from telescope.models.lora import NO_ADAPTER, Lora
 from telescope.models.runtime import Runtime
 from telescope.profiles.fingerprint import pair_digest
@@ -43,6 +53,48 @@ def place_models(
     }
 
 
+@dataclass(frozen=True)
+class _Base:
+    """A causal model, as far as it can be checked before its weights are loaded."""
+
+    spec: ModelSpec
+    tokenizer: Tokenizer
+    config: Any
+    llama: LlamaWeights | None
+
+    @classmethod
+    def open(cls, spec: ModelSpec) -> "_Base":
+        with loading(spec.model):
+            llama = LlamaWeights.read(spec)
+        tokenizer = load_tokenizer(spec)
+        base = cls(spec, tokenizer, llama.config if llama else load_config(spec), llama)
+        check_tokenizer_fits(spec, tokenizer, base.text_config.vocab_size)
+        return base
+
+    @property
+    def text_config(self) -> Any:
+        """A model that also reads images nests it."""
+        return self.config if self.llama else self.config.get_text_config()
+
+    def load(self, adapters: set[str | None], max_tokens: int, runtime: Runtime) -> CausalModel:
+        name = self.spec.model
+        positions = getattr(self.text_config, "max_position_embeddings", max_tokens)
+        if positions < max_tokens:
+            raise UserError(f"{name} reads {positions} tokens. Lower max_tokens in profile.toml.")
+        loras = {folder: Lora.read(folder) for folder in sorted(filter(None, adapters))}
+        with loading(name):
+            if not can_pack(self.config, loras):
+                return AnyCausal(self._whole_model(runtime.dtype), list(loras), runtime)
+            used = {folder: loras.get(folder or "") or NO_ADAPTER for folder in adapters}
+            # In its stored type, often half the size: each layer is converted as it is packed.
+            return PackedLlama(self.llama or self._whole_model("auto"), used, max_tokens, runtime)
+
+    def _whole_model(self, dtype: Any) -> Any:
+        from transformers import AutoModelForCausalLM
+
+        return load_model(AutoModelForCausalLM, self.spec, dtype=dtype)
+
+
 class LoadedModels:
     def __init__(
         self, spec: ProfileSpec, device: str, dtype: str, gpu_options: Sequence[str] = ()
@@ -56,12 +108,12 @@ class LoadedModels:
             for model in scorer.causal_models:
                 adapters[base_of(model)].add(model.adapter)
 
-        self._tokenizers = {base: load_tokenizer(base) for base in adapters}
+        self._bases = {base: _Base.open(base) for base in adapters}
         for pair in pairs:
             self._check_vocabularies(pair)
         places = place_models(pairs, runtimes)
         models = {
-            base: _load_causal(base, used, spec.max_tokens, places[base])
+            base: self._bases[base].load(used, spec.max_tokens, places[base])
             for base, used in adapters.items()
         }
 
@@ -83,7 +135,7 @@ class LoadedModels:
         self._encoders = load_encoders(encoders, runtimes[0])
 
     def tokenizer(self, model: ModelSpec) -> Tokenizer:
-        return self._tokenizers[base_of(model)]
+        return self._bases[base_of(model)].tokenizer
 
     def pair(self, pair: PairSpec) -> Pair:
         return self._pairs[pair]
@@ -103,37 +155,13 @@ class LoadedModels:
     def _check_vocabularies(self, pair: PairSpec) -> None:
         if base_of(pair.observer) == base_of(pair.performer):
             return
-        # Tuning for chat renames control tokens, which a post never becomes.
+        bases = self._bases[base_of(pair.observer)], self._bases[base_of(pair.performer)]
+        # Tuning for chat renames control tokens, so they are left out.
         observer, performer = (
-            (load_config(model).vocab_size, _text_tokens(self.tokenizer(model)))
-            for model in (pair.observer, pair.performer)
+            (base.text_config.vocab_size, text_tokens(base.tokenizer)) for base in bases
         )
         if observer != performer:
             raise UserError(
                 f"{pair.observer.model} and {pair.performer.model} have different vocabularies."
                 " Pair a model with a tuned version of itself."
             )
-
-
-def _text_tokens(tokenizer: Tokenizer) -> dict[str, int]:
-    added = tokenizer.get_added_tokens_decoder()
-    control = {number for number, token in added.items() if token.special}
-    return {token: at for token, at in tokenizer.get_vocab().items() if at not in control}
-
-
-def _load_causal(
-    base: ModelSpec, adapters: set[str | None], max_tokens: int, runtime: Runtime
-) -> CausalModel:
-    config = load_config(base)
-    positions = getattr(config, "max_position_embeddings", max_tokens)
-    if positions < max_tokens:
-        raise UserError(f"{base.model} reads {positions} tokens. Lower max_tokens in profile.toml.")
-    loras = {folder: Lora.read(folder) for folder in sorted(filter(None, adapters))}
-    with loading(base.model):
-        if not can_pack(config, loras):
-            model = load_model(AutoModelForCausalLM, base, dtype=runtime.dtype)
-            return AnyCausal(model, list(loras), runtime)
-        # In its stored type, often half the size: each layer is converted as it is packed.
-        model = load_model(AutoModelForCausalLM, base, dtype="auto")
-        used = {folder: loras.get(folder or "") or NO_ADAPTER for folder in adapters}
-        return PackedLlama(model, used, max_tokens, runtime)

@@ -44,5 +44,11 @@ class Lora:
         down, up = self.factors[module]
         return weight.float() + self.scale * up @ down
 
+    def merge_into(self, module: str, weight: Tensor) -> None:
+        """`weight` is in float32."""
+        if module in self.factors:
+            down, up = self.factors[module]
+            weight.addmm_(up, down, alpha=self.scale)
+
 
 NO_ADAPTER = Lora({}, 0.0)

@@ -74,3 +74,28 @@ class Projection(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         return self._linear(states, self._weight, self._bias)
+
+
+def stays_narrow(weight: Tensor, runtime: Runtime) -> bool:
+    return runtime.device.type == "cpu" and weight.itemsize < runtime.dtype.itemsize
+
+
+class NarrowProjection:
+    """Holds a weight in its stored 16 bits, and widens it for each product.
+
+    The result is the same and the memory is half. On a full batch, widening takes little time.
+    """
+
+    def __init__(
+        self, weight: Tensor, runtime: Runtime, adapt: Callable[[Tensor], None] | None = None
+    ) -> None:
+        """`adapt` changes the widened copy, so that adapters can share the weight."""
+        self._weight, self._dtype, self._adapt = weight, runtime.dtype, adapt
+        kernels = onednn(runtime.dtype) if suits_onednn(runtime) else None
+        self._linear = kernels.linear if kernels else nn.functional.linear
+
+    def __call__(self, states: Tensor) -> Tensor:
+        weight = self._weight.to(self._dtype)
+        if self._adapt:
+            self._adapt(weight)
+        return self._linear(states, weight, None)

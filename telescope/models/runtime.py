@@ -1,16 +1,30 @@
 """The device and float type that models run on."""
 
+import logging
+import re
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from telescope.errors import UserError
 from telescope.models.batch_model import Floats, Results
 
+_log = logging.getLogger(__name__)
+
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+# Only torch's own CUDA allocator has an error class. The others are known by their words.
+_OUT_OF_MEMORY = re.compile(
+    "out of memory"  # CUDA and MPS
+    "|allocate memory|not enough memory|bad_alloc"  # the CPU's allocator, mmap and C++
+    "|_ALLOC(ATION)?_FAILED"  # cuBLAS and cuDNN
+    "|could not create a (primitive|memory object)$",  # oneDNN
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,8 @@ class Runtime:
         if devices == "auto":
             count = torch.cuda.device_count() if torch.cuda.is_available() else 0
             names = [f"cuda:{index}" for index in range(count)] or ["cpu"]
+            if not count and (cause := _why_cards_are_unusable()):
+                _log.warning("The models run on the CPU, since the GPU cannot be used: %s", cause)
         return [cls._on(name.strip(), dtype) for name in names]
 
     @classmethod
@@ -36,6 +52,8 @@ class Runtime:
         try:
             place = torch.empty(0, device=device).device
         except (AssertionError, RuntimeError, ImportError):
+            if device.startswith("cuda") and (cause := _why_cards_are_unusable()):
+                raise UserError(f"The GPU cannot be used: {cause}") from None
             raise UserError(
                 f"This machine has no device {device!r}. Set TELESCOPE_DEVICE to auto or cpu."
             ) from None
@@ -77,13 +95,39 @@ class Runtime:
         return when_copied
 
 
+def _why_cards_are_unusable() -> str | None:
+    """None if there are none. Torch counts cards through NVML, which any driver answers."""
+    if not torch.cuda.device_count():
+        return None
+    try:
+        torch.cuda.init()
+    except RuntimeError as error:
+        cause = re.split(r"\.\s|\n", str(error))[0].rstrip(".")
+        return (
+            f"{cause}. This torch is built for CUDA {torch.version.cuda}: update the driver, or"
+            " install a torch that is built for its CUDA."
+        )
+    return None
+
+
+@contextmanager
+def attention_kernels() -> Iterator[None]:
+    """All but cuDNN's, which torch prefers on some cards, and which plans anew for each shape."""
+    with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
+        yield
+
+
 @contextmanager
 def out_of_memory_as_memory_error() -> Iterator[None]:
     """So that code which knows no tensors can tell a full device from a broken one."""
     try:
         yield
-    except (RuntimeError, OSError) as error:
-        # Neither the CPU allocator nor mmap has an error class of its own.
-        if isinstance(error, torch.OutOfMemoryError) or "allocate memory" in str(error):
-            raise MemoryError from error
-        raise
+    except (MemoryError, RuntimeError, OSError) as error:
+        has_class = isinstance(error, MemoryError | torch.OutOfMemoryError)
+        if not has_class and not _OUT_OF_MEMORY.search(str(error)):
+            raise
+        # The traceback holds the failed batch's tensors, and from Python 3.12 it is in a cycle.
+        traceback.clear_frames(error.__traceback__)
+        error.__traceback__ = None
+        torch.cuda.empty_cache()
+        raise MemoryError from error

@@ -29,7 +29,8 @@ def write_tokenizer(folder, texts=None):
     tokenizer.save_pretrained(folder)
 
 
-def write_model(folder, kind="llama", seed=0):
+def write_model(folder, kind="llama", seed=0, dtype="float32", shard_size="1GB", **settings):
+    """`settings` go into its config."""
     import torch
     from transformers import AutoConfig, AutoModel, AutoModelForCausalLM
 
@@ -39,12 +40,15 @@ def write_model(folder, kind="llama", seed=0):
         "gemma2": {"intermediate_size": 64, "head_dim": 8, "final_logit_softcapping": 2.0},
         "xlm-roberta": {"intermediate_size": 64, "pad_token_id": 0, "initializer_range": 0.05},
     }.get(kind, {})
-    config = AutoConfig.for_model(
-        kind, **{"vocab_size": VOCABULARY, "initializer_range": 0.2, **shape}
-    )
+    shape = {"vocab_size": VOCABULARY, "initializer_range": 0.2} | shape | settings
+    if kind == "gemma3":  # it also reads images, so it nests its text model's config
+        small = {"intermediate_size": 64, "head_dim": 8, "num_key_value_heads": 2}
+        vision = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+        shape = {"text_config": shape | small, "vision_config": vision | {"intermediate_size": 8}}
+    config = AutoConfig.for_model(kind, **shape)
     torch.manual_seed(seed)
     auto = AutoModel if kind == "xlm-roberta" else AutoModelForCausalLM
-    auto.from_config(config).save_pretrained(folder)
+    auto.from_config(config, dtype=dtype).save_pretrained(folder, max_shard_size=shard_size)
     write_tokenizer(folder)
     return Path(folder)
 

@@ -26,6 +26,7 @@ class AnyCausal:
         self._peft: Any = None
         for folder, name in self._names.items():
             self._add_adapter(folder, name)
+        self._longest_unscaled = longest_unscaled(model.config.get_text_config())
         self._head_is_linear = has_linear_head(model)
 
     def _add_adapter(self, folder: str, name: str) -> None:
@@ -51,17 +52,43 @@ class AnyCausal:
         return [self._logit_tiles(batch, adapter) for adapter in adapters]
 
     def _logit_tiles(self, batch: TokenBatch, adapter: str | None) -> Iterator[Tensor]:
-        inputs = {
-            "input_ids": batch.padded,
-            "attention_mask": batch.mask.long(),
-            "use_cache": False,
-        }
         with self._using(adapter):
             if not self._head_is_linear:
-                return iter(torch.split(batch.pack(self._model(**inputs).logits), self._tile, 1))
-            states = batch.pack(self._model.base_model(**inputs).last_hidden_state)
+                return iter(self._packed(self._model, "logits", batch).split(self._tile, 1))
+            states = self._packed(self._model.base_model, "last_hidden_state", batch)
         weight = self._model.get_output_embeddings().weight
         return (linear(states, tile) for tile in weight.split(self._tile))
+
+    def _packed(self, module: Any, output: str, batch: TokenBatch) -> Tensor:
+        def run(ids: Tensor, mask: Tensor) -> Tensor:
+            found = module(input_ids=ids, attention_mask=mask.long(), use_cache=False)
+            rectangle: Tensor = getattr(found, output)
+            return rectangle
+
+        if not self._longest_unscaled or max(batch.lengths) <= self._longest_unscaled:
+            return batch.pack(run(batch.padded, batch.mask))
+        # Each text goes alone, or the longest would change the others' scores.
+        texts = [
+            ids[None, :length] for ids, length in zip(batch.padded, batch.lengths, strict=True)
+        ]
+        return torch.cat([run(ids, torch.ones_like(ids))[0] for ids in texts])
+
+
+def longest_unscaled(config: Any) -> int | None:
+    """Past this many tokens, `longrope` rotates every position of a batch differently.
+
+    `dynamic` scaling starts past the model's positions, which `max_tokens` never exceeds.
+    """
+    rope = getattr(config, "rope_parameters", None) or {}
+    by_layer_type = [each for each in rope.values() if isinstance(each, dict)]
+    return min(
+        (
+            each.get("original_max_position_embeddings", 1)
+            for each in (rope, *by_layer_type)
+            if each.get("rope_type") == "longrope"
+        ),
+        default=None,
+    )
 
 
 @torch.no_grad()

@@ -1,6 +1,6 @@
 """The fast path: a Llama model that spends no matrix product on padding."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -8,17 +8,21 @@ from torch import Tensor
 from torch.nn.functional import rms_norm, silu
 
 from telescope.models.batch import TokenBatch
+from telescope.models.causal.any_causal import longest_unscaled
 from telescope.models.causal.attention import Attention
+from telescope.models.causal.llama_weights import EMBEDDING, LlamaWeights
 from telescope.models.lora import NO_ADAPTER, Lora
-from telescope.models.projection import Projection, stacked, suits_onednn
+from telescope.models.projection import NarrowProjection, Projection, stacked, stays_narrow
 from telescope.models.runtime import Runtime
+
+Step = Callable[[Tensor], Tensor]
 
 
 def can_pack(config: Any, adapters: Mapping[str, Lora | None]) -> bool:
     """Merging copies the layers that an adapter changes, so it must keep to the upper half."""
     if config.model_type != "llama" or config.hidden_act != "silu":
         return False
-    if config.attention_bias or config.mlp_bias:
+    if config.attention_bias or config.mlp_bias or longest_unscaled(config):
         return False
     layers = config.num_hidden_layers
     upper = tuple(f"model.layers.{index}." for index in range(layers // 2, layers))
@@ -28,29 +32,64 @@ def can_pack(config: Any, adapters: Mapping[str, Lora | None]) -> bool:
     )
 
 
-class _Norm:
-    def __init__(self, source: Any, runtime: Runtime) -> None:
-        self._weight = source.weight.to(runtime.device, torch.float32, copy=True)
-        self._epsilon = source.variance_epsilon
-        self._dtype = runtime.dtype
+class _Steps:
+    """Makes a model's weights into steps to run. Adapters share each weight that stays narrow."""
 
-    def __call__(self, states: Tensor) -> Tensor:
-        return rms_norm(states, self._weight.shape, self._weight, self._epsilon).to(self._dtype)
+    def __init__(self, weights: LlamaWeights, runtime: Runtime) -> None:
+        self.config = weights.config
+        self._weights, self._runtime = weights, runtime
+        self._narrow: dict[tuple[str, ...], tuple[Tensor, list[int]]] = {}
+
+    def norm(self, module: str) -> Step:
+        weight = self._weights.tensor(f"{module}.weight").to(self._runtime.device, torch.float32)
+        epsilon, dtype = self.config.rms_norm_eps, self._runtime.dtype
+        return lambda states: rms_norm(states, weight.shape, weight, epsilon).to(dtype)
+
+    def projection(self, lora: Lora, *modules: str) -> Step:
+        if modules not in self._narrow:
+            parts = [self._weights.tensor(f"{module}.weight") for module in modules]
+            if not stays_narrow(parts[0], self._runtime):
+                merged = list(map(lora.merged, modules, parts))
+                return Projection(stacked(merged, self._runtime), None, self._runtime)
+            whole = torch.cat(parts) if len(parts) > 1 else parts[0]
+            self._narrow[modules] = whole, [len(part) for part in parts]
+        weight, rows = self._narrow[modules]
+
+        def add_adapter(widened: Tensor) -> None:
+            for module, part in zip(modules, widened.split(rows), strict=True):
+                lora.merge_into(module, part)
+
+        return NarrowProjection(weight, self._runtime, add_adapter if lora.factors else None)
+
+    def both_ends(self) -> tuple[Step, list[Step]]:
+        """The embedding, and the projection onto each tile of the vocabulary."""
+        weights, runtime = self._weights, self._runtime
+        head = weights.tensor(weights.head).to(runtime.device)
+        tiles: list[Step] = [
+            NarrowProjection(tile, runtime)
+            if stays_narrow(head, runtime)
+            else Projection(tile, None, runtime)
+            for tile in head.split(runtime.vocabulary_tile)
+        ]
+        if weights.embed_from_disk and runtime.device.type == "cpu":
+            return weights.embed_from_disk, tiles
+        # A lookup is exact in the stored type, which is often half the size.
+        table = head if weights.head == EMBEDDING else weights.tensor(EMBEDDING).to(runtime.device)
+        return table.__getitem__, tiles
 
 
 class _Layer:
-    def __init__(self, model: Any, index: int, lora: Lora, runtime: Runtime) -> None:
-        def projection(*names: str) -> Projection:
-            modules = [f"model.layers.{index}.{name}_proj" for name in names]
-            weights = [lora.merged(name, model.get_submodule(name).weight) for name in modules]
-            return Projection(stacked(weights, runtime), None, runtime)
+    def __init__(self, steps: _Steps, index: int, lora: Lora) -> None:
+        layer = f"model.layers.{index}"
 
-        source = model.model.layers[index]
-        self._heads = model.config.num_attention_heads, model.config.num_key_value_heads
-        self._attention_norm = _Norm(source.input_layernorm, runtime)
+        def projection(*names: str) -> Step:
+            return steps.projection(lora, *(f"{layer}.{name}_proj" for name in names))
+
+        self._heads = steps.config.num_attention_heads, steps.config.num_key_value_heads
+        self._attention_norm = steps.norm(f"{layer}.input_layernorm")
         self._query_key_value = projection("self_attn.q", "self_attn.k", "self_attn.v")
         self._output = projection("self_attn.o")
-        self._mlp_norm = _Norm(source.post_attention_layernorm, runtime)
+        self._mlp_norm = steps.norm(f"{layer}.post_attention_layernorm")
         self._gate, self._up = projection("mlp.gate"), projection("mlp.up")
         self._down = projection("mlp.down")
 
@@ -72,37 +111,29 @@ class _Layer:
         return states.add_(self._down(hidden))
 
 
-def _both_ends(model: Any, runtime: Runtime) -> tuple[Tensor, list[Projection]]:
-    """The embedding, and the projection onto each tile of the vocabulary."""
-    inputs, outputs = model.get_input_embeddings().weight, model.get_output_embeddings().weight
-    vocabulary = stacked([outputs], runtime)
-    tiles = [Projection(tile, None, runtime) for tile in vocabulary.split(runtime.vocabulary_tile)]
-    if inputs is outputs and not suits_onednn(runtime):
-        return vocabulary, tiles
-    # The tiles cannot share it, and a lookup is exact in the stored type, often half the size.
-    return inputs.to(runtime.device, copy=True), tiles
-
-
 class PackedLlama:
     """One base model and its adapters. The layers that no adapter changes exist once."""
 
     def __init__(
         self, model: Any, adapters: Mapping[str | None, Lora], max_tokens: int, runtime: Runtime
     ) -> None:
-        self._embedding, self._vocabulary = _both_ends(model, runtime)
+        """`model` is `LlamaWeights`, or a model of transformers."""
+        weights = model if isinstance(model, LlamaWeights) else LlamaWeights.of_model(model)
+        steps = _Steps(weights, runtime)
+        self._embed, self._vocabulary = steps.both_ends()
         changed = {int(name.split(".")[2]) for lora in adapters.values() for name in lora.factors}
-        depth = model.config.num_hidden_layers
+        depth = weights.config.num_hidden_layers
         shared = min(changed, default=depth)
-        self._trunk = [_Layer(model, index, NO_ADAPTER, runtime) for index in range(shared)]
+        self._trunk = [_Layer(steps, index, NO_ADAPTER) for index in range(shared)]
         self._tops = {
-            name: [_Layer(model, index, lora, runtime) for index in range(shared, depth)]
+            name: [_Layer(steps, index, lora) for index in range(shared, depth)]
             for name, lora in adapters.items()
         }
-        self._norm = _Norm(model.model.norm, runtime)
+        self._norm = steps.norm("model.norm")
 
-        cos, sin = model.model.rotary_emb(torch.empty(0), torch.arange(max_tokens)[None])
-        sin[..., : sin.shape[-1] // 2] *= -1  # so that a roll stands for `rotate_half`
-        self._rotation = torch.stack([cos[0], sin[0]])[:, :, None].to(runtime.device)
+        cos, sin = weights.rotation(max_tokens)
+        sin[:, : sin.shape[1] // 2] *= -1  # so that a roll stands for `rotate_half`
+        self._rotation = torch.stack([cos, sin])[:, :, None].to(runtime.device)
 
     def logit_tiles(
         self, batch: TokenBatch, adapters: list[str | None], attend: Attention
@@ -118,5 +149,5 @@ class PackedLlama:
         def tiles(states: Tensor) -> Iterator[Tensor]:
             return (project(states) for project in self._vocabulary)
 
-        trunk = through(self._trunk, self._embedding[batch.pack(batch.padded)].float())
+        trunk = through(self._trunk, self._embed(batch.pack(batch.padded)).float())
         return [tiles(self._norm(through(self._tops[name], trunk))) for name in adapters]

@@ -13,7 +13,7 @@ from telescope.models.causal.any_causal import AnyCausal
 from telescope.models.causal.attention import Attention, as_rectangle
 from telescope.models.causal.packed_llama import PackedLlama
 from telescope.models.causal.reduction import TileSums, tile_sums, token_statistics
-from telescope.models.runtime import Runtime, out_of_memory_as_memory_error
+from telescope.models.runtime import Runtime, attention_kernels, out_of_memory_as_memory_error
 
 CausalModel = AnyCausal | PackedLlama
 
@@ -38,6 +38,7 @@ class Pair:
         return tuple(self.tokenizer.encode(text).ids[: self.max_tokens])
 
     @torch.no_grad()
+    @attention_kernels()
     @out_of_memory_as_memory_error()
     def run(self, batch: Sequence[TokenIds]) -> Results:
         tokens = TokenBatch.of(batch, self.runtime.device)

@@ -4,10 +4,12 @@ import json
 from pathlib import Path
 
 import pytest
+import torch
 from huggingface_hub import constants
+from safetensors.torch import load_file
 
 from calibrate.data.cache import DiskResults
-from telescope import Post
+from telescope import Detector, Post, UserError
 from telescope.profiles.profile import Profile
 from telescope.scoring.pipeline import Pipeline
 from telescope.settings import Settings
@@ -63,3 +65,50 @@ def test_the_score_cache_does_not_outlive_a_change_to_an_unpinned_model(hub, tmp
 
     before, after = score(2, "cache"), score(3, "cache")
     assert after == score(3, "empty cache") != before
+
+
+def with_config(folder, settings):
+    file = folder / "config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | settings))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("file", "settings"),
+    [
+        ("pytorch_model.bin", {}),
+        ("adapter_model.bin", {"transformers_weights": "adapter_model.bin"}),
+    ],
+)
+def test_a_pickle_is_neither_fetched_nor_sent_to_be_converted(
+    hub, tmp_path, monkeypatch, file, settings
+):
+    conversions = []  # the converter is not on the hub's address, so it must never really be called
+    monkeypatch.setattr(
+        "transformers.modeling_utils.auto_conversion", lambda name, **_: conversions.append(name)
+    )
+    folder = with_config(write_model(tmp_path / "model"), settings)
+    torch.save(load_file(folder / "model.safetensors"), folder / file)
+    (folder / "model.safetensors").unlink()
+    hub.publish("tests/pickled", folder)
+    with pytest.raises(UserError, match="safetensors"):
+        Detector.load(write_spec(tmp_path / "profile", [("tests/pickled", "tests/pickled")]))
+    assert conversions == [path for path in hub.requests if path.endswith(file)] == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("mamba", {}),
+        ("gemma2", {"attn_implementation": "flash_attention_2"}),
+        ("gemma2", {"attn_implementation": "kernels-community/flash-attn2"}),
+        ("gemma2", {"_attn_implementation": "kernels-community/flash-attn2"}),
+        ("gemma2", {"_attn_implementation_internal": "kernels-community/flash-attn2"}),
+    ],
+)
+def test_no_kernel_is_fetched_whatever_a_model_asks_for(hub, tmp_path, kind, settings):
+    folder = with_config(write_model(tmp_path / "model", kind), settings)
+    hub.requests.clear()
+    detector = Detector.load(write_spec(tmp_path / "profile", [(folder, folder)]))
+    assert detector.detect([TEXT[:200]])[0].binoculars > 0
+    assert hub.requests == []

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -26,6 +27,18 @@ def test_the_attention_of_a_gpu_equals_that_of_a_cpu(tiny_profile):
     batch = [pair.tokenise(text) for text in sample_texts()[:4]]
     found = awaited(replace(pair, attend=as_rectangle).run(batch))
     np.testing.assert_allclose(np.hstack(found), np.hstack(awaited(pair.run(batch))), atol=1e-3)
+
+
+def test_attention_never_takes_the_kernel_that_plans_for_each_shape(tiny_profile):
+    allowed = set()
+
+    def attend(*parts):
+        allowed.add(torch.backends.cuda.cudnn_sdp_enabled())
+        return text_by_text(*parts)
+
+    replace(pair_of(tiny_profile), attend=attend).run([(1, 2, 3)])
+    assert allowed == {False}
+    assert torch.backends.cuda.cudnn_sdp_enabled()  # a host's own models are left alone
 
 
 def test_variable_length_attention_is_called_as_torch_expects():
@@ -84,6 +97,7 @@ def test_every_option_passes_its_check_on_a_card(caplog):
 
 @pytest.mark.slow
 def test_the_gpu_benchmark_runs_in_miniature():
-    options = ["--posts=4", "--device=cpu", "--layers=1", "--width=16"]
+    options = ["--posts=4", "--device=cpu", "--miniature"]
     printed = subprocess.check_output([sys.executable, "-m", "benchmarks.gpu", *options], text=True)
-    assert "default path" in printed
+    for path in ("packed pair, no option", "general pair, no option", "encoder, int8"):
+        assert re.search(rf"{path}: [\d,]+ tokens/s", printed)

@@ -2,6 +2,10 @@
 
 import re
 import shutil
+import subprocess
+import sys
+from copy import deepcopy
+from pathlib import Path
 
 import pytest
 import torch
@@ -32,7 +36,7 @@ def found_ratios(profile, **options):
 
 
 def expected_ratios(*pair):
-    models = [AutoModelForCausalLM.from_pretrained(each["model"]) for each in pair]
+    models = [AutoModelForCausalLM.from_pretrained(each["model"], dtype="float32") for each in pair]
     models = [
         PeftModel.from_pretrained(model, each["adapter"]) if "adapter" in each else model
         for model, each in zip(models, pair, strict=True)
@@ -41,25 +45,101 @@ def expected_ratios(*pair):
     return [plain_scores(*models, [tokenizer.encode(text).ids[:512]])[0] for text in TEXTS]
 
 
-def model(folder, kind, seed):
-    return {"model": str(write_model(folder / f"{kind}-{seed}", kind, seed))}
+def model(folder, kind, seed, **settings):
+    return {"model": str(write_model(folder / f"{kind}-{seed}", kind, seed, **settings))}
 
 
 def adapted(base, folder, layers):
     config = LoraConfig(
         r=4, init_lora_weights=False, target_modules=rf".*\.[{layers}]\..*(proj|dense)"
     )
-    get_peft_model(AutoModelForCausalLM.from_pretrained(base["model"]), config).save_pretrained(
-        folder
-    )
+    plain = AutoModelForCausalLM.from_pretrained(base["model"], dtype="float32")
+    get_peft_model(plain, config).save_pretrained(folder)
     return base | {"adapter": str(folder)}
 
 
-@pytest.mark.parametrize("kind", ["llama", "bloom", "gpt2", "gemma2"])
+@pytest.mark.parametrize("kind", ["llama", "bloom", "gpt2", "gemma2", "gemma3"])
 def test_any_causal_pair_scores_as_plain_transformers_does(tmp_path, kind):
     pair = model(tmp_path, kind, 1), model(tmp_path, kind, 2)
     found = found_ratios(write_spec(tmp_path / "profile", [pair]))
     assert found == pytest.approx(expected_ratios(*pair), abs=1e-4)
+
+
+LONGROPE = {
+    "rope_type": "longrope",
+    "short_factor": [1.0] * 4,
+    "long_factor": [4.0] * 4,
+    "factor": 4.0,
+}
+UNUSUAL_LLAMAS = {
+    "in 16 bits, tied": {"dtype": "bfloat16", "tie_word_embeddings": True},
+    "in shards": {"dtype": "float16", "shard_size": "100KB", "tie_word_embeddings": True},
+    "with wide heads": {"head_dim": 16, "rope_parameters": {"rope_theta": 500.0}},
+    "with biases": {"attention_bias": True},
+    "scaled": {"rope_parameters": {"rope_type": "linear", "factor": 4.0}},
+    "dynamic": {"rope_parameters": {"rope_type": "dynamic", "factor": 4.0}},
+}
+
+
+@pytest.mark.parametrize("settings", UNUSUAL_LLAMAS.values(), ids=UNUSUAL_LLAMAS)
+def test_a_llama_scores_as_plain_transformers_does_however_it_is_stored(tmp_path, settings):
+    pair = [model(tmp_path, "llama", seed, **deepcopy(settings)) for seed in (1, 2)]
+    found = found_ratios(write_spec(tmp_path / "profile", [pair]))
+    assert found == pytest.approx(expected_ratios(*pair), abs=1e-4)
+
+
+def test_under_longrope_a_long_text_does_not_change_a_short_one_in_its_batch(tmp_path):
+    tokenizer = load_tokenizer(ModelSpec(model=model(tmp_path, "llama", 0)["model"]))
+    lengths = sorted(len(tokenizer.encode(text)) for text in TEXTS)
+    rope = LONGROPE | {"original_max_position_embeddings": lengths[2]}
+    pair = [model(tmp_path, "llama", seed, rope_parameters=dict(rope)) for seed in (1, 2)]
+    found = found_ratios(write_spec(tmp_path / "profile", [pair]), batch_tokens=100_000)
+    assert found == pytest.approx(expected_ratios(*pair), abs=1e-4)
+
+
+def test_a_nested_config_still_limits_the_tokens(tmp_path):
+    base = model(tmp_path, "gemma3", 1, max_position_embeddings=64)
+    with pytest.raises(UserError, match="reads 64 tokens"):
+        Detector.load(write_spec(tmp_path / "profile", [(base, base)]))
+
+
+@pytest.mark.parametrize("kind", ["llama", "bloom"])
+def test_a_tokenizer_with_more_ids_than_its_model_has_rows_is_refused(tmp_path, kind):
+    ids = load_tokenizer(ModelSpec(model=model(tmp_path, kind, 0)["model"])).get_vocab_size()
+    base = model(tmp_path, kind, 1, vocab_size=ids - 1)
+    with pytest.raises(UserError, match=f"{ids:,} tokens, and the model only {ids - 1:,}"):
+        Detector.load(write_spec(tmp_path / "profile", [(base, base)]))
+
+
+@pytest.mark.parametrize("avx512", [False, True])
+def test_adapters_on_sixteen_bit_weights_score_as_peft_does(tmp_path, monkeypatch, avx512):
+    capability = "AVX512" if avx512 else "AVX2"
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    base = model(tmp_path, "llama", 1, dtype="bfloat16")
+    pair = adapted(base, tmp_path / "human", "3"), adapted(base, tmp_path / "machine", "23")
+    found = found_ratios(write_spec(tmp_path / "profile", [pair]))
+    assert found == pytest.approx(expected_ratios(*pair), abs=1e-4)
+
+
+@pytest.mark.parametrize("keep", [0, 20, 2000, -10])
+def test_a_checkpoint_that_is_cut_short_is_refused(tmp_path, keep):
+    base = model(tmp_path, "llama", 1)
+    file = Path(base["model"], "model.safetensors")
+    file.write_bytes(file.read_bytes()[:keep])
+    with pytest.raises(UserError, match="Cannot load"):
+        Detector.load(write_spec(tmp_path / "profile", [(base, base)]))
+
+
+@pytest.mark.models
+@pytest.mark.slow
+def test_the_reference_pair_is_loaded_and_run_without_transformers():
+    program = f"""
+import sys, telescope
+[verdict] = telescope.Detector.load("smollm2-135m").detect([{TEXTS[0]!r}])
+print(verdict.binoculars > 0, "transformers" in sys.modules, "peft" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed == "True False False\n"
 
 
 @pytest.mark.parametrize(("kind", "layers"), [("llama", "23"), ("llama", "0123"), ("bloom", "23")])
@@ -129,7 +209,7 @@ def test_a_model_that_cannot_be_downloaded_gives_one_line(tmp_path, run_cli):
 
 
 def test_a_model_that_does_not_fit_says_so(tmp_path, monkeypatch):
-    base = model(tmp_path, "llama", 1)
+    base = model(tmp_path, "bloom", 1)
     monkeypatch.setattr(
         AutoModelForCausalLM, "from_pretrained", lambda *_, **__: torch.empty(2**60)
     )
