@@ -60,7 +60,7 @@ def committed_at(instance: Instance, records: int) -> float:
 
 @app.command()
 def loop(posts: int = 50_000) -> None:
-    """The loop alone, pinned to one core, with a scorer that does nothing. Linux only."""
+    """The loop alone, pinned to one core, with a detector that does nothing. Linux only."""
     values = [post(number, "x" * 280) for number in range(posts)]
     with running_kafka() as broker:
         for delivery in ("at-least-once", "exactly-once"):

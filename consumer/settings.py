@@ -1,6 +1,7 @@
 """The `TELESCOPE_*` settings of the service, replay and the demo."""
 
 import re
+import ssl
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
@@ -16,10 +17,23 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
+from telescope.errors import UserError
 from telescope.settings import CommaList, Settings
-from telescope.verdict import Label
+from telescope.verdict import Label, Reason, Verdict
 
 _LABELS_OF_WORD = {"flagged": ["machine"], "all": list(get_args(Label))}
+
+# OpenSSL's words for what only its strict mode refuses.
+_STRICT_REFUSAL = re.compile("key identifier|key usage extension|critical|non-CA cert", re.I)
+
+
+def strict_certificate_advice(error: Exception | None) -> str | None:
+    if not _STRICT_REFUSAL.search(str(error)):
+        return None
+    return (
+        "The certificate fails the strict checks that Python makes from 3.13 on. Issue it again,"
+        " or set TELESCOPE_STRICT_CERTIFICATES=false."
+    )
 
 
 def _labels(value: Any) -> Any:
@@ -27,8 +41,11 @@ def _labels(value: Any) -> Any:
         return value
     words = [word.strip() for word in value.split(",")]
     labels = [label for word in words for label in _LABELS_OF_WORD.get(word, [word])]
-    if not set(labels) <= set(get_args(Label)):
-        raise ValueError("write flagged, all, or a list of machine, human and undecided")
+    if not set(labels) <= {*get_args(Label), *get_args(Reason)}:
+        raise ValueError(
+            "write flagged, all, or a list of labels (machine, human, undecided)"
+            f" and reasons ({', '.join(get_args(Reason))})"
+        )
     return labels
 
 
@@ -55,14 +72,19 @@ class ServiceSettings(Settings):
 
     bootstrap_servers: Servers = Field(default=["localhost:9092"])
     kafka: Annotated[dict[str, SecretStr], NoDecode] = Field(default_factory=dict)
+    strict_certificates: bool | None = None
     input_topic: CommaList = Field(default=["posts"], min_length=1)
     output_topic: Topic = "mgt-verdicts"
     dead_letter_topic: Topic = "mgt-dead-letters"
+    evidence_topic: Topic | None = None
+    output_key: Literal["input", "id"] = "input"
     group_id: str = "telescope"
     offset_reset: Literal["earliest", "latest"] = "earliest"
     delivery: Literal["at-least-once", "exactly-once"] = "at-least-once"
-    input_format: Literal["json", "text"] = "json"
-    publish: Annotated[frozenset[Label], NoDecode, BeforeValidator(_labels)] = frozenset(
+    input_format: Literal["json", "text", "registry"] = "json"
+    schema_registry_url: SecretStr | None = None  # it may hold a password
+    schema_registry: Annotated[dict[str, SecretStr], NoDecode] = Field(default_factory=dict)
+    publish: Annotated[frozenset[Label | Reason], NoDecode, BeforeValidator(_labels)] = frozenset(
         {"machine"}
     )
     forward_tombstones: bool = False
@@ -86,3 +108,35 @@ class ServiceSettings(Settings):
         if topic in info.data.get("input_topic", ()):
             raise ValueError("it is also an input topic, so the service would read its own output")
         return topic
+
+    @field_validator("evidence_topic")
+    @classmethod
+    def _a_topic_of_its_own(cls, topic: str | None, info: ValidationInfo) -> str | None:
+        others = [info.data.get("output_topic"), info.data.get("dead_letter_topic")]
+        if topic and topic in [*info.data.get("input_topic", ()), *others]:
+            raise ValueError("it needs a topic of its own, apart from the input and the outputs")
+        return topic
+
+    @property
+    def output_topics(self) -> list[str]:
+        """Every topic that the service writes to."""
+        evidence = [self.evidence_topic] if self.evidence_topic else []
+        return [self.output_topic, self.dead_letter_topic, *evidence]
+
+    def publishes(self, verdict: Verdict) -> bool:
+        return verdict.label in self.publish or verdict.reason in self.publish
+
+    def check_output_key(self) -> None:
+        """For the commands that publish verdicts."""
+        if (self.delete_when or self.edit_when) and self.output_key != "id":
+            name = "DELETE_WHEN" if self.delete_when else "EDIT_WHEN"
+            raise UserError(
+                f"TELESCOPE_{name} withdraws a verdict by its key, which must be the post's id."
+                " Set TELESCOPE_OUTPUT_KEY=id."
+            )
+
+    def apply_certificate_rules(self, context: ssl.SSLContext) -> None:
+        if self.strict_certificates:
+            context.verify_flags |= ssl.VERIFY_X509_STRICT
+        elif self.strict_certificates is not None:
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT

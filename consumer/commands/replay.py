@@ -7,7 +7,7 @@ import typer
 
 from consumer.replay.bounds import Bound, milliseconds_of
 from consumer.settings import ServiceSettings, checked_topic
-from telescope.cli.options import ProfileOption
+from telescope.cli.options import CascadeOption, MarkupOption, ProfileOption
 from telescope.detector import Detector
 from telescope.errors import UserError
 
@@ -35,6 +35,8 @@ def replay(
     from_offset: Annotated[int | None, _range_option("Start at this offset.")] = None,
     to_offset: Annotated[int | None, _range_option("Stop before this offset.")] = None,
     partition: Annotated[list[int] | None, _range_option("Only this one. Repeatable.")] = None,
+    cascade: CascadeOption = None,
+    markup: MarkupOption = None,
 ) -> None:
     """Score a range of a topic, by default all that it holds now, and print JSON Lines.
 
@@ -43,13 +45,15 @@ def replay(
     from consumer.observability.logs import configure_logs
     from consumer.replay.run import Replay
 
-    settings = ServiceSettings.load(profile=profile)
+    settings = ServiceSettings.load(profile=profile, cascade=cascade, markup=markup)
     if topic is not None:
         settings.input_topic = [_topic("--topic", topic)]
     if output_topic is not None and _topic("--output-topic", output_topic) in settings.input_topic:
         raise UserError("--output-topic is the topic being read. Name another.")
     if texts and output_topic:
         raise UserError("--texts makes no verdicts for --output-topic. Leave one of them out.")
+    if output_topic:
+        settings.check_output_key()
     now = datetime.now(UTC)
     start = _bound("--from-offset", from_offset, "--since", since, now)
     stop = _bound("--to-offset", to_offset, "--until", until, now)

@@ -7,13 +7,10 @@ from contextlib import contextmanager
 
 from kafka import errors
 
-from consumer.settings import ServiceSettings
+from consumer.settings import ServiceSettings, strict_certificate_advice
 from telescope.errors import UserError
 
 _ADVICE: dict[type[Exception], str] = {
-    errors.SaslAuthenticationFailedError: (
-        "Check TELESCOPE_KAFKA__SASL_PLAIN_USERNAME and TELESCOPE_KAFKA__SASL_PLAIN_PASSWORD."
-    ),
     errors.UnsupportedSaslMechanismError: (
         "Set TELESCOPE_KAFKA__SASL_MECHANISM to one that the broker has enabled."
     ),
@@ -36,6 +33,11 @@ _ADVICE: dict[type[Exception], str] = {
     errors.KafkaConfigurationError: "Change the TELESCOPE_KAFKA__ option that it names.",
     errors.IncompatibleBrokerVersion: "Check the port, and TELESCOPE_KAFKA__API_VERSION.",
     errors.UnsupportedVersionError: "Check TELESCOPE_KAFKA__API_VERSION.",
+}
+_LOGIN_ADVICE = {
+    "OAUTHBEARER": "Check the TELESCOPE_KAFKA__SASL_OAUTHBEARER_ options.",
+    "AWS_MSK_IAM": "Check the AWS credentials, their IAM policy, and AWS_DEFAULT_REGION.",
+    "GSSAPI": "Check the Kerberos ticket, and TELESCOPE_KAFKA__SASL_KERBEROS_SERVICE_NAME.",
 }
 
 
@@ -63,33 +65,51 @@ def forget_connection_errors() -> None:
     _last_connection.error = None
 
 
-def lasting(error: Exception | None) -> UserError | None:
+def lasting(error: Exception | None, settings: ServiceSettings | None = None) -> UserError | None:
     """The one line for an error that trying again will not cure; None for any other."""
+    if isinstance(error, errors.SaslAuthenticationFailedError):
+        return UserError(f"Kafka denied the login: {str(error).rstrip('.')}. {_login(settings)}")
     for kind, advice in _ADVICE.items():
         if isinstance(error, kind):
-            denied = kind is errors.SaslAuthenticationFailedError
-            cause = "Kafka denied the login" if denied else "Kafka refused"
-            return UserError(f"{cause}: {str(error).rstrip('.')}. {advice}")
+            return UserError(f"Kafka refused: {str(error).rstrip('.')}. {advice}")
     return None
+
+
+def _login(settings: ServiceSettings | None) -> str:
+    mechanism = settings.kafka.get("sasl_mechanism") if settings else None
+    return _LOGIN_ADVICE.get(
+        mechanism.get_secret_value() if mechanism else "",
+        "Check TELESCOPE_KAFKA__SASL_PLAIN_USERNAME and TELESCOPE_KAFKA__SASL_PLAIN_PASSWORD.",
+    )
 
 
 def unreachable(settings: ServiceSettings) -> UserError:
     """The one line for a broker that did not answer in time."""
     cause, servers = _last_connection.error, ",".join(settings.bootstrap_servers)
-    if refusal := lasting(cause):
+    if refusal := lasting(cause, settings):
         return refusal
+    logs_in = "sasl_mechanism" in settings.kafka
     # The client drops a denial that it reads together with the end of the connection.
-    if "sasl_mechanism" in settings.kafka and "socket disconnected" in str(cause):
+    if logs_in and "socket disconnected" in str(cause):
         return UserError(
-            f"Kafka at {servers} hung up, so it probably denied the login."
-            f" {_ADVICE[errors.SaslAuthenticationFailedError]}"
+            f"Kafka at {servers} hung up, so it probably denied the login. {_login(settings)}"
             " If they are right, check TELESCOPE_KAFKA__SECURITY_PROTOCOL."
         )
     if isinstance(cause, ssl.SSLError) or "SSL" in str(cause):
-        advice = "Check TELESCOPE_KAFKA__SSL_CAFILE and TELESCOPE_KAFKA__SSL_CERTFILE."
+        advice = strict_certificate_advice(cause) or (
+            "Check TELESCOPE_KAFKA__SSL_CAFILE and TELESCOPE_KAFKA__SSL_CERTFILE."
+        )
+    elif logs_in and _comes_from_login(cause):
+        advice = _login(settings)
     else:
         advice = "Check TELESCOPE_BOOTSTRAP_SERVERS and TELESCOPE_KAFKA__SECURITY_PROTOCOL."
     return UserError(f"Cannot reach Kafka at {servers} ({cause or 'no answer'}). {advice}")
+
+
+def _comes_from_login(cause: Exception | None) -> bool:
+    """The client passes on what the libraries for AWS and Kerberos raise, as it is."""
+    from_network = isinstance(cause, errors.KafkaError | OSError | None)
+    return not from_network or "token endpoint" in str(cause)
 
 
 @contextmanager
@@ -102,4 +122,5 @@ def explained(settings: ServiceSettings) -> Iterator[None]:
     except errors.RetriableError:
         raise unreachable(settings) from None
     except errors.KafkaError as error:
-        raise lasting(error) or UserError(f"Kafka failed: {error}. Try again.") from None
+        refusal = lasting(error, settings)
+        raise refusal or UserError(f"Kafka failed: {error}. Try again.") from None

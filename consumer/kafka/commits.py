@@ -1,14 +1,16 @@
 """A group's committed offsets, and where it starts on a partition that has none."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 
 from consumer.kafka.polling import OFFSETS_TIMEOUT_MS
 
 
-def to_commit(offsets: Mapping[TopicPartition, int]) -> dict[TopicPartition, OffsetAndMetadata]:
-    return {partition: OffsetAndMetadata(offset, "", -1) for partition, offset in offsets.items()}
+def to_commit(
+    offsets: Mapping[TopicPartition, int], metadata: str = ""
+) -> dict[TopicPartition, OffsetAndMetadata]:
+    return {each: OffsetAndMetadata(offset, metadata, -1) for each, offset in offsets.items()}
 
 
 def start_offsets(consumer: KafkaConsumer, skip_the_past: bool) -> dict[TopicPartition, int]:
@@ -26,9 +28,23 @@ def start_offsets(consumer: KafkaConsumer, skip_the_past: bool) -> dict[TopicPar
     return offsets
 
 
+def has_committed(consumer: KafkaConsumer, topics: Iterable[str], metadata: str) -> bool:
+    """Whether the group's commit on any partition of `topics` carries `metadata`."""
+    commits = (
+        consumer.committed(partition, metadata=True, timeout_ms=OFFSETS_TIMEOUT_MS)
+        for topic in topics
+        for partition in _partitions(consumer, topic)
+    )
+    return any(commit and commit.metadata == metadata for commit in commits)
+
+
+def _partitions(consumer: KafkaConsumer, topic: str) -> list[TopicPartition]:
+    return [TopicPartition(topic, number) for number in consumer.partitions_for_topic(topic)]
+
+
 def _skip_if_new(consumer: KafkaConsumer, topic: str) -> None:
     """The whole topic at once: a partition added later holds only posts that must be judged."""
-    partitions = [TopicPartition(topic, number) for number in consumer.partitions_for_topic(topic)]
+    partitions = _partitions(consumer, topic)
     if all(_committed(consumer, partition) is None for partition in partitions):
         consumer.commit(to_commit(consumer.end_offsets(partitions, timeout_ms=OFFSETS_TIMEOUT_MS)))
 

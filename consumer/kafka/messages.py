@@ -9,7 +9,7 @@ import structlog
 from consumer.kafka.topics import TopicFacts
 from consumer.records.dead_letter import DeadLetter
 from consumer.records.reader import Outcome, Record, place
-from telescope.verdict import Verdict
+from telescope.verdict import Deletion, Verdict
 
 log = structlog.get_logger()
 
@@ -39,10 +39,13 @@ def tracing_headers(record: Record) -> list[tuple[str, bytes]]:
     ]
 
 
-def message_for(outcome: Outcome, topic: TopicFacts) -> Message:
-    """A message that its topic refused would stop the stream, so what is too large is cut."""
+def message_for(outcome: Outcome, topic: TopicFacts, post_id: str | None = None) -> Message:
+    """A message that its topic refused would stop the stream, so what is too large is cut.
+
+    Its key is `post_id`, or else the record's own.
+    """
     record, result = outcome
-    key, headers = record.key, tracing_headers(record)
+    key, headers = record.key if post_id is None else post_id.encode(), tracing_headers(record)
     room = topic.max_record_bytes - _RECORD_FRAMING
     if key and len(key) > room // 4:
         key = hashlib.sha256(key).hexdigest().encode()
@@ -52,18 +55,26 @@ def message_for(outcome: Outcome, topic: TopicFacts) -> Message:
         headers, header_bytes = [], 0
         log.warning("headers_dropped", source=place(record), topic=topic.name)
     room -= len(key or b"") + header_bytes
-    if result is None:
-        return Message(topic.name, key, None, headers)
-    if isinstance(result, DeadLetter):
-        return Message(topic.name, key, result.to_json(room).encode(), headers)
-    return Message(topic.name, key, _verdict_json(result, record, room).encode(), headers)
+    match result:
+        case Verdict():
+            line = _cut_to_fit(result, record, room)
+        case Deletion():
+            line = result.to_json()
+            line = line if len(line) <= room else Deletion(id=place(record)).to_json()
+        case DeadLetter():
+            line = result.to_json(room)
+        case _:
+            return Message(topic.name, key, None, headers)
+    return Message(topic.name, key, line.encode(), headers)
 
 
-def _verdict_json(verdict: Verdict, record: Record, max_bytes: int) -> str:
+def _cut_to_fit(verdict: Verdict, record: Record, max_bytes: int) -> str:
     """Gives up what the post itself supplied, a part at a time, and never the label."""
-    for part, short in (("fields", {}), ("id", place(record)), ("language", None)):
+    shorter = {"fields": {}, "author": None, "id": place(record), "language": None, "spans": []}
+    for part, short in shorter.items():
         if len(line := verdict.to_json()) <= max_bytes:
             return line
-        verdict = verdict.model_copy(update={part: short})
-        log.warning("verdict_cut", source=place(record), dropped=part)
+        if getattr(verdict, part) != short:
+            verdict = verdict.model_copy(update={part: short})
+            log.warning("verdict_cut", source=place(record), dropped=part)
     return verdict.to_json()

@@ -2,7 +2,7 @@
 
 from kafka import KafkaConsumer, TopicPartition, errors
 
-from consumer.kafka.client_options import client_options
+from consumer.kafka.connecting import connect
 from consumer.records.reader import Record
 from consumer.settings import ServiceSettings
 from telescope.errors import UserError
@@ -12,7 +12,7 @@ OFFSETS_TIMEOUT_MS = 5_000
 
 def consumer_outside_group(settings: ServiceSettings) -> KafkaConsumer:
     """It cannot commit, or cause a rebalance."""
-    return KafkaConsumer(**client_options(KafkaConsumer, settings) | {"group_instance_id": None})
+    return connect(KafkaConsumer, settings, group_instance_id=None)
 
 
 def poll_records(
@@ -37,3 +37,16 @@ def seek_to_oldest(
     for partition, offset in oldest.items():
         consumer.seek(partition, offset)
     return {partition: max(0, oldest[partition] - offset) for partition, offset in wanted.items()}
+
+
+def insist_on_rejoining(consumer: KafkaConsumer) -> bool:
+    """Call it when a rebalance starts. Returns False if the client's private way has gone.
+
+    If a change of metadata began the join, and it completes between two polls, the client forgets
+    that it is joining: it then sends no heartbeat, and never gets a partition again.
+    """
+    try:
+        consumer._coordinator.request_rejoin()
+    except AttributeError:
+        return False
+    return True

@@ -1,22 +1,40 @@
 """A producer that returns only when the broker has acknowledged every message."""
 
+import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
 from contextlib import suppress
+from typing import Any
 
-from kafka import KafkaProducer, errors
+from kafka import ConsumerGroupMetadata, KafkaProducer, OffsetAndMetadata, TopicPartition, errors
 
-from consumer.kafka.client_options import client_options
+from consumer.kafka.client_options import option_value
+from consumer.kafka.connecting import connect
 from consumer.kafka.messages import Message
+from consumer.kafka.topics import TopicFacts
 from consumer.settings import ServiceSettings
 
 
 class Publisher:
-    """After any error it is spent: close it, and make another."""
+    """After any error it cannot be used again: close it, and make another."""
 
-    def __init__(self, settings: ServiceSettings, transactional_id: str | None = None) -> None:
-        options = client_options(KafkaProducer, settings)
-        self.producer = KafkaProducer(**options, transactional_id=transactional_id)
+    def __init__(
+        self,
+        settings: ServiceSettings,
+        transactional_id: str | None = None,
+        *,
+        topics: Iterable[TopicFacts] = (),
+        timeout_seconds: float | None = None,
+    ) -> None:
+        """Its batches fit each of `topics`. `timeout_seconds` limits a call, and a transaction."""
+        # The broker applies max.message.bytes to a whole batch.
+        limits = [option_value("batch_size", settings), *(t.max_record_bytes for t in topics)]
+        options = {"transactional_id": transactional_id, "batch_size": min(limits)}
+        if timeout_seconds and transactional_id:
+            options["transaction_timeout_ms"] = round(1000 * timeout_seconds)
+        self.producer = connect(KafkaProducer, settings, **options)
+        self._seconds = timeout_seconds or self.producer.config["delivery_timeout_ms"] / 1000
 
     def publish(self, messages: Iterable[Message]) -> None:
         """Raises KafkaError. Each send is checked, because `flush` only logs the failures."""
@@ -24,7 +42,7 @@ class Publisher:
         try:
             for topic, key, value, headers in messages:
                 sends.append(self.producer.send(topic, value, key, headers))
-            deadline = time.monotonic() + self.producer.config["delivery_timeout_ms"] / 1000
+            deadline = time.monotonic() + self._seconds
             for send in sends:
                 send.get(timeout=max(0, deadline - time.monotonic()))
         except errors.KafkaError as error:
@@ -33,8 +51,49 @@ class Publisher:
             telling = [each for each in failures if type(each) is not errors.KafkaError]
             raise (telling or failures)[0] from None
 
+    def add_offsets(
+        self,
+        offsets: Mapping[TopicPartition, OffsetAndMetadata],
+        membership: ConsumerGroupMetadata | None,
+    ) -> None:
+        """To the open transaction."""
+        self._call_with_deadline(self.producer.send_offsets_to_transaction, offsets, membership)
+
+    def commit_transaction(self) -> None:
+        self._call_with_deadline(self.producer.commit_transaction)
+
     def close(self) -> None:
-        # `close` alone raises while anything is unsent, and leaves the sender running.
-        self.producer._sender.force_close()
+        drop_unsent(self.producer)
         with suppress(errors.KafkaTimeoutError):
             self.producer.close(timeout=1)
+
+    def _call_with_deadline(self, call: Callable[..., None], *arguments: Any) -> None:
+        """The client's transaction calls wait for ever for a coordinator that has stopped."""
+        done: Future[None] = Future()
+
+        def run() -> None:
+            try:
+                done.set_result(call(*arguments))
+            except Exception as error:
+                done.set_exception(error)
+
+        # Not a pool's thread: the interpreter would wait for that one at exit.
+        threading.Thread(target=run, name="transaction", daemon=True).start()
+        try:
+            done.result(self._seconds)
+        except TimeoutError:
+            message = f"The transaction coordinator did not answer in {self._seconds:g} seconds."
+            raise errors.KafkaTimeoutError(message) from None
+
+
+def drop_unsent(producer: KafkaProducer) -> bool:
+    """Stops the sender, which `close` leaves running while anything is unsent.
+
+    The client has no public way to do so. Returns False if the private one has gone: unsent
+    messages are then tried until their delivery timeout.
+    """
+    try:
+        producer._sender.force_close()
+    except AttributeError:
+        return False
+    return True

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kafka import KafkaAdminClient, KafkaProducer, TopicPartition, errors
+from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import ConfigResource
 
-from consumer.kafka.client_options import client_options
+from consumer.kafka.client_options import option_value
+from consumer.kafka.connecting import connect
 from consumer.settings import ServiceSettings
 from telescope.errors import UserError
 
@@ -20,14 +21,11 @@ class TopicFacts:
 
 
 class Topics:
-    """Make one and keep it: a client that fails to connect leaves its thread behind."""
-
     def __init__(self, settings: ServiceSettings) -> None:
-        producer_options = KafkaProducer.DEFAULT_CONFIG | client_options(KafkaProducer, settings)
-        self._own_limit: int = producer_options["max_request_size"]
+        self._own_limit: int = option_value("max_request_size", settings)
         # With a pinned version the client cannot tell what a broker offers, and some hang up.
-        self._asks_limits = producer_options["api_version"] is None
-        self._admin = KafkaAdminClient(**client_options(KafkaAdminClient, settings))
+        self._asks_limits = option_value("api_version", settings) is None
+        self._admin = connect(KafkaAdminClient, settings)
 
     def describe(self, names: Sequence[str]) -> dict[str, TopicFacts]:
         """Raises UserError for a topic that is missing, and KafkaError for anything else."""

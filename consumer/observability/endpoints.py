@@ -2,13 +2,14 @@
 
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import ThreadingMixIn
 from typing import Any
+from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from prometheus_client import CollectorRegistry, make_wsgi_app
 
 from consumer.observability.health import Health
 from telescope.errors import UserError
@@ -17,40 +18,16 @@ from telescope.errors import UserError
 @contextmanager
 def serving(host: str, port: int, health: Health, registry: CollectorRegistry) -> Iterator[int]:
     """Serves from threads of its own, and yields the port."""
-    checks = {"/healthz": health.why_unhealthy, "/readyz": health.why_not_ready}
 
-    class Handler(BaseHTTPRequestHandler):
-        timeout = 10
-
-        def do_GET(self) -> None:
-            path = self.path.partition("?")[0]
-            if path == "/metrics":
-                self._answer(HTTPStatus.OK, generate_latest(registry), CONTENT_TYPE_LATEST)
-            elif path not in checks:
-                self._answer(HTTPStatus.NOT_FOUND, b"try /metrics, /healthz or /readyz\n")
-            elif problem := checks[path]():
-                self._answer(HTTPStatus.SERVICE_UNAVAILABLE, f"{problem}\n".encode())
-            else:
-                self._answer(HTTPStatus.OK, b"ok\n")
-
-        def _answer(self, status: HTTPStatus, body: bytes, kind: str = "text/plain") -> None:
-            self.send_response(status)
-            self.send_header("Content-Type", kind)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, format: str, *args: Any) -> None:
-            """Standard error holds only the JSON log."""
-
-    class Server(ThreadingHTTPServer):
+    class Server(ThreadingMixIn, WSGIServer):
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        daemon_threads = True
 
         def handle_error(self, request: Any, client_address: Any) -> None:
             """A client that hangs up early is not worth a traceback."""
 
     try:
-        server = Server((host, port), Handler)
+        server = make_server(host, port, _application(health, registry), Server, _QuietHandler)
     except OSError as error:
         raise UserError(
             f"Cannot listen on {host}:{port}: {error.strerror}."
@@ -62,3 +39,30 @@ def serving(host: str, port: int, health: Health, registry: CollectorRegistry) -
             yield server.server_port
         finally:
             server.shutdown()
+
+
+class _QuietHandler(WSGIRequestHandler):
+    timeout = 10
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Standard error holds only the JSON log."""
+
+
+def _application(health: Health, registry: CollectorRegistry) -> WSGIApplication:
+    metrics: WSGIApplication = make_wsgi_app(registry)
+    checks = {"/healthz": health.why_unhealthy, "/readyz": health.why_not_ready}
+
+    def application(request: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = request["PATH_INFO"]
+        if path == "/metrics":
+            return metrics(request, start_response)
+        if path not in checks:
+            status, text = "404 Not Found", "try /metrics, /healthz or /readyz"
+        elif problem := checks[path]():
+            status, text = "503 Service Unavailable", problem
+        else:
+            status, text = "200 OK", "ok"
+        start_response(status, [("Content-Type", "text/plain")])
+        return [f"{text}\n".encode()]
+
+    return application

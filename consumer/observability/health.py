@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 
 class Health:
-    """Written by the loop, the scorer and the broker probe; read by the HTTP server."""
+    """Written by the loop, the scoring thread and the broker probe; read by the HTTP server."""
 
     def __init__(self, stall_seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._stall_seconds = stall_seconds
@@ -13,6 +13,7 @@ class Health:
         self._loop_turned_at: float | None = None
         self._scorer_moved_at: float | None = None
         self.broker_reached = False
+        self.registry_reached = True
         self.stopping = False
 
     def loop_turned(self) -> None:
@@ -43,6 +44,8 @@ class Health:
             return "stopping"
         if self._loop_turned_at is None:
             return "the models are loading"
+        if not self.registry_reached:
+            return "the Schema Registry is not reached"
         return self.why_unhealthy() if self.broker_reached else "the broker is not reached"
 
     def _since(self, moment: float | None) -> float:

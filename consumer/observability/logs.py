@@ -1,8 +1,11 @@
 """One JSON object a line, on standard error."""
 
 import logging
+import sys
 
 import structlog
+
+from consumer.observability.log_writer import LogWriter
 
 
 def configure_logs(level: str) -> None:
@@ -15,7 +18,8 @@ def configure_logs(level: str) -> None:
         logger_factory=structlog.stdlib.LoggerFactory(),
         wrapper_class=structlog.make_filtering_bound_logger(level),
     )
-    handler = logging.StreamHandler()
+    # A host that has replaced `sys.stderr` gets the lines there.
+    handler = LogWriter(2) if sys.stderr is sys.__stderr__ else logging.StreamHandler()
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
             foreign_pre_chain=[*stamps, structlog.stdlib.add_logger_name],

@@ -7,10 +7,10 @@ from typing import get_args
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 
 from consumer.records.dead_letter import Cause, DeadLetter
-from consumer.records.reader import Outcome
+from consumer.records.reader import Outcome, PassedOver
 from consumer.settings import ServiceSettings
 from telescope.monitor import BatchReport
-from telescope.verdict import Label, Reason, Verdict
+from telescope.verdict import Deletion, Label, Reason, Verdict
 
 LANGUAGES = ("ca", "en", "es", "eu", "gl", "pt")
 MOST_LANGUAGES = 32
@@ -44,6 +44,9 @@ class Metrics:
         self.undecided = counter("undecided", "Posts left undecided.", "reason")
         self.dead_letters = counter("dead_letters", "Dead letters published.", "cause")
         self.tombstones = counter("tombstones", "Records with no value.")
+        self.passed_over = counter("passed_over", "Events for which the filter was false.")
+        self.deletions = counter("deletions", "Events that deleted a post.")
+        self.out_of_memory = counter("out_of_memory", "Texts that did not fit in memory alone.")
         self.expired_offsets = counter("expired_offsets", "Offsets deleted before being read.")
         self.tokens = counter("tokens", "Tokens scored, without padding.")
         self.padding = counter("padding_tokens", "Padding tokens that the models ran on.")
@@ -52,7 +55,10 @@ class Metrics:
         self.reloads = counter("profile_reloads", "Reloads of the profile.", "outcome")
         self.lag = gauge("lag", "Offsets not yet committed.", "topic", "partition")
         self.broker_up = gauge("broker_up", "1 while the broker answers.")
-        self.stalled = gauge("scorer_stalled_seconds", "Time since a busy scorer last moved.")
+        self.registry_up = gauge("registry_up", "0 while a record waits for the Schema Registry.")
+        self.wrong_format = gauge("wrong_format", "1 while nearly no recent record holds a post.")
+        self.window_limit = gauge("window_limit", "The most records in a window, for now.")
+        self.stalled = gauge("scorer_stalled_seconds", "Time since a busy detector last moved.")
         self.device_memory = gauge("device_memory_bytes", "Device memory at the last batch.")
         self.stage = histogram("stage_seconds", "Time in each stage.", _SECONDS, "stage")
         self.delay = histogram("delay_seconds", "From a post's timestamp to its commit.", _DELAYS)
@@ -72,6 +78,7 @@ class Metrics:
             self.undecided.labels(reason)
         for cause in get_args(Cause):
             self.dead_letters.labels(cause)
+        self.window_limit.set(self._settings.window_size)
         for outcome in ("loaded", "refused"):
             self.reloads.labels(outcome)
 
@@ -89,6 +96,10 @@ class Metrics:
         for record, result in outcomes:
             if result is None:
                 self.tombstones.inc()
+            elif isinstance(result, PassedOver):
+                self.passed_over.inc()
+            elif isinstance(result, Deletion):
+                self.deletions.inc()
             elif isinstance(result, DeadLetter):
                 self.dead_letters.labels(result.cause).inc()
             else:
@@ -99,7 +110,7 @@ class Metrics:
     def _count_verdict(self, verdict: Verdict) -> None:
         language = self._language_label(verdict)
         self.posts.labels(language, verdict.label).inc()
-        if verdict.label in self._settings.publish:
+        if self._settings.publishes(verdict):
             self.verdicts.labels(language, verdict.label).inc()
         if verdict.reason:
             self.undecided.labels(verdict.reason).inc()

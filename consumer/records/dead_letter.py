@@ -9,7 +9,16 @@ from telescope.errors import BadRecordError
 from telescope.verdict import Source
 
 Cause = Literal[
-    "too_large", "invalid_utf8", "invalid_json", "too_deep", "missing_text", "text_not_string"
+    "too_large",
+    "invalid_utf8",
+    "invalid_json",
+    "too_deep",
+    "missing_text",
+    "text_not_string",
+    "missing_id",
+    "not_framed",
+    "unknown_schema",
+    "schema_mismatch",
 ]
 
 

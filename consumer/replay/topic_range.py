@@ -11,6 +11,7 @@ from consumer.settings import ServiceSettings
 from telescope.cli.terminal import note
 
 POLL_MS = 500
+PATIENCE_MS = 30_000  # for a broker that does not answer
 
 
 class TopicRange:
@@ -24,7 +25,8 @@ class TopicRange:
         stop: Bound,
     ) -> None:
         self._consumer = consumer = consumer_outside_group(settings)
-        oldest, ends = consumer.beginning_offsets(partitions), consumer.end_offsets(partitions)
+        oldest = consumer.beginning_offsets(partitions, PATIENCE_MS)
+        ends = consumer.end_offsets(partitions, PATIENCE_MS)
         starts = self._offsets(start, ends) or oldest
         stops = self._offsets(stop, ends) or ends
         self._left = {
@@ -59,7 +61,7 @@ class TopicRange:
                 self._consumer.pause(partition)
                 del self._left[partition]
         if self.offsets_left == before:
-            self._consumer.end_offsets(list(self._left))  # unlike a poll, this can time out
+            self._consumer.end_offsets(list(self._left), PATIENCE_MS)  # a poll cannot time out
         return records
 
     def close(self) -> None:
@@ -76,6 +78,7 @@ class TopicRange:
     def _offsets(self, bound: Bound, ends: dict[TopicPartition, int]) -> dict[TopicPartition, int]:
         """Empty for an open end."""
         if bound.milliseconds is not None:
-            found = self._consumer.offsets_for_times(dict.fromkeys(ends, bound.milliseconds))
+            times = dict.fromkeys(ends, bound.milliseconds)
+            found = self._consumer.offsets_for_times(times, PATIENCE_MS)
             return {each: found[each].offset if found[each] else ends[each] for each in ends}
         return {} if bound.offset is None else dict.fromkeys(ends, bound.offset)

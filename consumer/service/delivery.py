@@ -1,19 +1,22 @@
 """Publishes a window's verdicts and dead letters, and only then commits its offsets."""
 
+import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
+from kafka.errors import CommitFailedError, KafkaError, RebalanceInProgressError
+
+from consumer.kafka.client_options import option_value
 from consumer.kafka.commits import to_commit
-from consumer.kafka.messages import Message, message_for
 from consumer.kafka.publisher import Publisher
+from consumer.kafka.routing import messages_for
 from consumer.kafka.topics import TopicFacts, Topics
-from consumer.records.dead_letter import DeadLetter
 from consumer.records.reader import Outcome
+from consumer.service.back_pressure import BackPressure
 from consumer.service.intake import Intake
 from consumer.service.window import Window
 from consumer.settings import ServiceSettings
 from telescope.errors import UserError
-from telescope.verdict import Verdict
 
 
 class Delivery:
@@ -26,20 +29,26 @@ class Delivery:
         # Instances are fenced by their group membership, so the id need only be unique.
         exactly_once = settings.delivery == "exactly-once"
         self._transactional_id = f"{settings.group_id}-{uuid.uuid4()}" if exactly_once else None
+        timeout = "transaction_timeout_ms" if exactly_once else "request_timeout_ms"
+        # Outside a transaction there is time for the producer to send a request twice.
+        seconds = option_value(timeout, settings) / 1000 * (1 if exactly_once else 2)
+        self.back_pressure = BackPressure(settings.window_size, seconds)
 
     def connect(self) -> Publisher:
         """Quick when already connected. Connecting ends any transaction left open before."""
         if self._publisher is None:
-            outputs = [self._settings.output_topic, self._settings.dead_letter_topic]
-            self._outputs = self._topics.describe(outputs)
-            self._publisher = Publisher(self._settings, self._transactional_id)
-            if self._transactional_id:
-                if self._publisher.producer.config["api_version"] < (2, 5):
-                    raise UserError(
-                        "Kafka before 2.5 cannot fence a stalled instance."
-                        " Upgrade it, or set TELESCOPE_DELIVERY=at-least-once."
-                    )
-                self._publisher.producer.init_transactions()
+            self._outputs = self._topics.describe(self._settings.output_topics)
+            self._publisher = Publisher(
+                self._settings,
+                self._transactional_id,
+                topics=self._outputs.values(),
+                timeout_seconds=self.back_pressure.timeout_seconds,
+            )
+            try:
+                self._start_transactions(self._publisher)
+            except KafkaError:
+                self.disconnect()
+                raise
         return self._publisher
 
     def disconnect(self) -> None:
@@ -47,28 +56,31 @@ class Delivery:
             self._publisher.close()
             self._publisher = None
 
-    def deliver(self, window: Window, outcomes: Sequence[Outcome]) -> None:
+    def deliver(self, window: Window, outcomes: Sequence[Outcome], metadata: str = "") -> None:
         """Blocks. If it raises KafkaError, the window may or may not have been committed."""
-        publisher = self.connect()
-        messages = list(self._messages(outcomes))
-        if self._transactional_id:
-            producer = publisher.producer
-            producer.begin_transaction()
-            publisher.publish(messages)
-            producer.send_offsets_to_transaction(to_commit(window.offsets), window.lease.membership)
-            producer.commit_transaction()
-        else:
-            publisher.publish(messages)
-            self._intake.commit(window.offsets)
+        publisher, started = self.connect(), time.monotonic()
+        messages = list(messages_for(outcomes, self._settings, self._outputs))
+        try:
+            if self._transactional_id:
+                publisher.producer.begin_transaction()
+                publisher.publish(messages)
+                publisher.add_offsets(to_commit(window.offsets, metadata), window.lease.membership)
+                publisher.commit_transaction()
+            else:
+                publisher.publish(messages)
+                self._intake.commit(window.offsets, metadata)
+        except KafkaError as error:
+            if not isinstance(error, CommitFailedError | RebalanceInProgressError):
+                self.back_pressure.failed(len(outcomes))
+            raise
+        self.back_pressure.delivered(len(outcomes), time.monotonic() - started)
         self._intake.note_committed(window.offsets)
 
-    def _messages(self, outcomes: Sequence[Outcome]) -> Iterator[Message]:
-        settings = self._settings
-        for outcome in outcomes:
-            match outcome.result:
-                case DeadLetter():
-                    yield message_for(outcome, self._outputs[settings.dead_letter_topic])
-                case Verdict(label=label) if label in settings.publish:
-                    yield message_for(outcome, self._outputs[settings.output_topic])
-                case None if settings.forward_tombstones and outcome.record.key is not None:
-                    yield message_for(outcome, self._outputs[settings.output_topic])
+    def _start_transactions(self, publisher: Publisher) -> None:
+        if self._transactional_id:
+            if publisher.producer.config["api_version"] < (2, 5):
+                raise UserError(
+                    "Kafka before 2.5 cannot fence a stalled instance."
+                    " Upgrade it, or set TELESCOPE_DELIVERY=at-least-once."
+                )
+            publisher.producer.init_transactions()

@@ -14,12 +14,13 @@ from kafka import (
 )
 from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 
-from consumer.kafka.client_options import client_options
-from consumer.kafka.commits import start_offsets, to_commit
-from consumer.kafka.polling import poll_records, seek_to_oldest
+from consumer.kafka.commits import has_committed, start_offsets, to_commit
+from consumer.kafka.connecting import connect
+from consumer.kafka.polling import insist_on_rejoining, poll_records, seek_to_oldest
 from consumer.observability.metrics import Metrics
+from consumer.records.format_guard import format_digest
 from consumer.records.reader import Record
-from consumer.service.window import Backlog, Lease, Window
+from consumer.service.window import Admit, Backlog, Lease, Window
 from consumer.settings import ServiceSettings
 
 log = structlog.get_logger()
@@ -43,8 +44,10 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         self._membership: ConsumerGroupMetadata | None = None
         self._taken: dict[TopicPartition, int] = {}
         self.committed: dict[TopicPartition, int] = {}
-        self._consumer = KafkaConsumer(
-            **client_options(KafkaConsumer, settings),
+        self.format_proven = False  # whether the group has read posts with these settings before
+        self._consumer = connect(
+            KafkaConsumer,
+            settings,
             group_id=settings.group_id,
             partition_assignment_strategy=[RoundRobinPartitionAssignor],
         )
@@ -59,16 +62,16 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         if self._lease.ended:
             self._settle()
             return
-        full, paused = self._backlog.full_partitions(), self._consumer.paused()
-        self._consumer.pause(*full - paused)
-        self._consumer.resume(*paused - full)
+        wanted, paused = self._backlog.to_pause(self._taken), self._consumer.paused()
+        self._consumer.pause(*wanted - paused)
+        self._consumer.resume(*paused - wanted)
         due_in = self._backlog.seconds_until_due(time.monotonic())
         seconds = IDLE_POLL_SECONDS if due_in is None else min(due_in, IDLE_POLL_SECONDS)
         polled = self._fetch(seconds * 1000 if wait else 0)
         for partition, records in polled.items():
             self._backlog.add(partition, records, time.monotonic())
 
-    def take_window(self, most_records: int) -> Window | None:
+    def take_window(self, most_records: int, admit: Admit = lambda record: True) -> Window | None:
         """The next window, if it is full or has waited long enough."""
         if self._lease.ended:
             return None
@@ -76,14 +79,14 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         if due_in is None:
             window = Window(self._lease, [], self._moved_positions())
         elif due_in == 0:
-            window = self._backlog.take(self._lease, now, most_records)
+            window = self._backlog.take(self._lease, now, most_records, admit)
         else:
             return None
         self._taken |= window.offsets
         return window if window.offsets else None
 
-    def commit(self, offsets: Mapping[TopicPartition, int]) -> None:
-        self._consumer.commit(to_commit(offsets))
+    def commit(self, offsets: Mapping[TopicPartition, int], metadata: str = "") -> None:
+        self._consumer.commit(to_commit(offsets, metadata))
 
     def note_committed(self, offsets: dict[TopicPartition, int]) -> None:
         self.committed = self.committed | offsets  # a new dict: the probe's thread reads the old
@@ -101,6 +104,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         self.start_over()
         self._membership = None
         self.committed = {}
+        insist_on_rejoining(self._consumer)
 
     def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
         # Read now, not at commit: an evicted client reports generation -1, which is never fenced.
@@ -117,6 +121,9 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         self._taken = start_offsets(self._consumer, self._settings.offset_reset == "latest")
         for partition, offset in self._taken.items():
             self._consumer.seek(partition, offset)
+        self.format_proven = self.format_proven or has_committed(
+            self._consumer, self._settings.input_topic, format_digest(self._settings)
+        )
         self.committed = dict(self._taken)
         self._lease = Lease(self._membership)
         starts = {f"{topic}:{number}": offset for (topic, number), offset in self._taken.items()}

@@ -10,11 +10,12 @@ from consumer.kafka.client_errors import lasting
 from consumer.observability.health import Health
 from consumer.observability.metrics import Metrics
 from consumer.records.dead_letter import DeadLetter
-from consumer.records.format_guard import FormatGuard
-from consumer.records.reader import place
+from consumer.records.format_guard import FormatGuard, format_digest
+from consumer.records.reader import Content, RecordReader, place
 from consumer.service.delivery import Delivery
 from consumer.service.intake import Intake
 from consumer.service.scoring_thread import Judged, ScoringThread
+from consumer.service.selection import Selection
 from consumer.settings import ServiceSettings
 
 log = structlog.get_logger()
@@ -41,9 +42,14 @@ class Service:
     health: Health
     metrics: Metrics
     guard: FormatGuard = field(default_factory=FormatGuard)
+    reader: RecordReader | None = None
+
+    def __post_init__(self) -> None:
+        self._reader = self.reader or RecordReader(self.settings)
+        self._digest = format_digest(self.settings)
 
     def run(self) -> None:
-        """Until asked to stop. Raises UserError and DetectorFailedError, having lost nothing."""
+        """Until asked to stop. May raise UserError or DetectorFailedError; no post is lost."""
         while not self._finished():
             self.health.loop_turned()
             try:
@@ -60,17 +66,36 @@ class Service:
             if self.requests.reload:
                 self.requests.reload = False
                 self.scoring.start_reload()
-            elif window := self.intake.take_window(self.scoring.pace.records):
-                self.scoring.start(window)
+            else:
+                self._start_window()
         if judged and not judged.window.lease.ended:
             self._deliver(judged)
 
+    def _start_window(self) -> None:
+        selection = Selection(self._reader, self.scoring.pace.tokens)
+        window = self.intake.take_window(self.delivery.back_pressure.records, selection.admit)
+        if selection.registry_problem and self.health.registry_reached:
+            log.error("registry_unreachable", advice=selection.registry_problem)
+        self.health.registry_reached = not selection.registry_problem
+        if window:
+            self._check_format(selection.contents)
+            self.scoring.start(window, selection.contents)
+        elif selection.registry_problem:
+            time.sleep(BUSY_POLL_SECONDS)  # the poll does not wait, because records are due
+
+    def _check_format(self, contents: list[Content]) -> None:
+        guard, before = self.guard, self.guard.problem
+        guard.proven = guard.proven or self.intake.format_proven
+        guard.check(contents, stop=self.settings.stop_on_wrong_format)
+        self.metrics.wrong_format.set(guard.problem is not None)
+        if guard.problem and not before:
+            log.error("wrong_format", problem=guard.problem)
+
     def _deliver(self, judged: Judged) -> None:
         window, outcomes = judged
-        if self.settings.stop_on_wrong_format:
-            self.guard.check(result for _, result in outcomes)
         with self.metrics.stage.labels("publishing").time():
-            self.delivery.deliver(window, outcomes)
+            self.delivery.deliver(window, outcomes, self._digest if self.guard.proven else "")
+        self.metrics.window_limit.set(self.delivery.back_pressure.records)
         self.metrics.count_committed(outcomes)
         log.debug("window_committed", records=len(outcomes))
         for _, result in outcomes:
@@ -80,7 +105,7 @@ class Service:
 
     def _start_over(self, error: KafkaError) -> None:
         """Whatever was not committed is read and judged again."""
-        if refusal := lasting(error):
+        if refusal := lasting(error, self.settings):
             raise refusal from None
         log.warning("retrying", error=str(error))
         self.metrics.retries.inc()

@@ -49,7 +49,7 @@ def serve(settings: ServiceSettings, load: LoadDetector) -> None:
 
 
 def _exit_within(seconds: float, status: int) -> None:
-    """Neither a hung scorer nor a client that waits for its broker can be interrupted."""
+    """Neither a hung detector nor a client that waits for its broker can be interrupted."""
     signal.signal(signal.SIGALRM, lambda *_: _exit_now(status))
     signal.setitimer(signal.ITIMER_REAL, seconds)
 

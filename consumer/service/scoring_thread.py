@@ -1,6 +1,7 @@
 """Judges one window at a time on a thread of its own, so that polling can go on."""
 
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
@@ -9,9 +10,11 @@ import structlog
 from consumer.observability.health import Health
 from consumer.observability.metrics import Metrics
 from consumer.records.pace import Pace
-from consumer.records.reader import LoadDetector, Outcome, RecordReader
+from consumer.records.reader import Content, LoadDetector, Outcome, RecordReader, outcomes_of
 from consumer.service.window import Window
 from consumer.settings import ServiceSettings
+from telescope.cli.allocator import release_freed_memory
+from telescope.errors import CancelledError
 from telescope.monitor import BatchReport, Monitor
 
 log = structlog.get_logger()
@@ -26,10 +29,6 @@ class DetectorFailedError(Exception):
     """The detector raised. No text can make it do so: the device is broken."""
 
 
-class _LeaseEndedError(Exception):
-    """Stops the detector between two batches of a window that will not be delivered."""
-
-
 class ScoringThread(Monitor):
     def __init__(
         self, settings: ServiceSettings, load: LoadDetector, health: Health, metrics: Metrics
@@ -39,7 +38,6 @@ class ScoringThread(Monitor):
         self._load = load
         self._health = health
         self._metrics = metrics
-        self._reader = RecordReader(settings)
         self._thread = ThreadPoolExecutor(1, "scoring")
         self._job: Future[Judged | None] | None = None
         self._window: Window | None = None
@@ -51,9 +49,12 @@ class ScoringThread(Monitor):
     def busy(self) -> bool:
         return self._job is not None
 
-    def start(self, window: Window) -> None:
+    def start(self, window: Window, contents: Sequence[Content] | None = None) -> None:
+        """`contents` are those of the window's records, if the caller has read them."""
+        if contents is None:
+            contents = list(map(RecordReader(self._settings).read, window.records))
         self._metrics.stage.labels("waiting").observe(window.waited_seconds)
-        self._job = self._thread.submit(self._judge, window)
+        self._job = self._thread.submit(self._judge, window, contents)
 
     def start_reload(self) -> None:
         self._job = self._thread.submit(self._reload)
@@ -74,23 +75,31 @@ class ScoringThread(Monitor):
 
     def scored(self, batch: BatchReport) -> None:
         self._metrics.count_batch(batch)
+        if self._window is not None:
+            self.pace.count_batch(batch)
         self._moved()
+
+    def out_of_memory(self, tokens: int) -> None:
+        self._metrics.out_of_memory.inc()
+        self._moved()
+
+    def should_stop(self) -> bool:
+        """A window whose lease has ended will not be delivered."""
+        return self._window is not None and self._window.lease.ended
 
     def _moved(self) -> None:
         if self._window is not None:
             self._health.scorer_moved()
-            if self._window.lease.ended:
-                raise _LeaseEndedError
 
-    def _judge(self, window: Window) -> Judged | None:
+    def _judge(self, window: Window, contents: Sequence[Content]) -> Judged | None:
         self._window = window
         self._health.scorer_moved()
         started = time.monotonic()
         try:
-            outcomes = self._reader.judge(window.records, self._detector)
-            self.pace.scored(len(outcomes), time.monotonic() - started)
+            outcomes = outcomes_of(window.records, contents, self._detector)
+            self.pace.judged(outcomes, time.monotonic() - started)
             return Judged(window, outcomes)
-        except _LeaseEndedError:
+        except CancelledError:
             return None
         except Exception as error:
             raise DetectorFailedError from error
@@ -112,4 +121,5 @@ class ScoringThread(Monitor):
             self._metrics.reloads.labels("refused").inc()
             log.error("profile_refused", error=str(error), keeping=self._detector.name)
         finally:
+            release_freed_memory()  # of the old models, or of those that were refused
             self._health.scorer_rests()

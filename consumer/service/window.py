@@ -1,7 +1,7 @@
 """Records that wait to be scored, and the windows that are taken from them."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from kafka import ConsumerGroupMetadata, TopicPartition
@@ -9,11 +9,17 @@ from kafka import ConsumerGroupMetadata, TopicPartition
 from consumer.records.reader import Record
 
 WINDOW_BYTES = 4 * 1024 * 1024
+BACKLOG_BYTES = 8 * WINDOW_BYTES  # for all partitions together
+# The client keeps a fetch for each partition that is paused, so only so many are paused singly.
+MOST_PAUSED_SINGLY = 16
+_RECORD_OVERHEAD_BYTES = 400  # what Python needs for a record, beside its bytes
+
+Admit = Callable[[Record], bool]
 
 
 @dataclass
 class Lease:
-    """One unbroken stretch of owning partitions and of reading on from their commits.
+    """The time for which an instance owns its partitions, and reads on from their commits.
 
     A rebalance or a failed delivery ends it. Work done under an ended lease is thrown away.
     """
@@ -45,6 +51,7 @@ class Backlog:
         self._window_size = window_size
         self._wait_seconds = wait_seconds
         self._queues: dict[TopicPartition, _Queue] = {}
+        self._paused_singly: set[TopicPartition] = set()
 
     def add(self, partition: TopicPartition, records: Iterable[Record], now: float) -> None:
         for record in records:
@@ -54,10 +61,21 @@ class Backlog:
 
     def clear(self) -> None:
         self._queues.clear()
+        self._paused_singly.clear()
 
     def full_partitions(self) -> set[TopicPartition]:
         """Those that could fill a window alone."""
         return {partition for partition, queue in self._queues.items() if self._fill([queue])}
+
+    def to_pause(self, assigned: Collection[TopicPartition]) -> set[TopicPartition]:
+        """A few busy partitions, so that quiet ones get ahead of them; all, at the cap."""
+        full = self.full_partitions()
+        self._paused_singly &= full
+        room = MOST_PAUSED_SINGLY - len(self._paused_singly)
+        self._paused_singly.update(sorted(full - self._paused_singly)[:room])
+        queues = self._queues.values()
+        held = sum(queue.size + _RECORD_OVERHEAD_BYTES * len(queue.arrivals) for queue in queues)
+        return set(assigned if held >= BACKLOG_BYTES else self._paused_singly)
 
     def seconds_until_due(self, now: float) -> float | None:
         """None when nothing waits."""
@@ -67,16 +85,24 @@ class Backlog:
             return 0
         return max(0, self._first_arrival() + self._wait_seconds - now)
 
-    def take(self, lease: Lease, now: float, most_records: int) -> Window:
-        """Partitions give a record each in turn, so a quiet one never waits for a busy one."""
+    def take(
+        self, lease: Lease, now: float, most_records: int, admit: Admit = lambda record: True
+    ) -> Window:
+        """Partitions give a record each in turn, so a quiet one never waits for a busy one.
+
+        The window ends before the first record that `admit` refuses.
+        """
         waited = now - self._first_arrival()
         records: list[Record] = []
         offsets = {}
         size = 0
         while self._queues and len(records) < most_records and size < WINDOW_BYTES:
-            partition = next(iter(self._queues))
-            queue = self._queues.pop(partition)
-            _, record = queue.arrivals.popleft()
+            partition, queue = next(iter(self._queues.items()))
+            _, record = queue.arrivals[0]
+            if not admit(record):
+                break
+            del self._queues[partition]
+            queue.arrivals.popleft()
             records.append(record)
             offsets[partition] = record.offset + 1
             size += (taken := record.size)

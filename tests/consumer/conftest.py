@@ -51,10 +51,10 @@ def start(tmp_path):
     """Starts an instance on a stream. Its log is shown if the test fails."""
     started = []
 
-    def start(stream, *controls, command=None, **settings):
+    def start(stream, *controls, command=None, stderr=None, **settings):
         environment = stream.environment(**{"kafka__heartbeat_interval_ms": 300} | settings)
         folder = tmp_path / f"instance-{len(started)}"
-        started.append(Instance(folder, environment, controls, command))
+        started.append(Instance(folder, environment, controls, command, stderr))
         return started[-1]
 
     yield start

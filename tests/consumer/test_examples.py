@@ -37,7 +37,7 @@ def test_a_teams_own_consumer_joins_its_rule_with_the_detector(stream, start, ti
     ]
 
 
-def test_dead_letters_fed_back_are_judged_once_the_setting_is_mended(stream, start):
+def test_dead_letters_fed_back_are_judged_once_the_setting_is_fixed(stream, start):
     stream.send([b'{"id": "new", "body": "Hello."}', b"not JSON"], key=b"k")
     before = start(stream)
     stream.wait_until_committed()

@@ -6,7 +6,7 @@ from kafka import KafkaConsumer, KafkaProducer
 from consumer.kafka.client_options import client_options
 from consumer.replay.bounds import milliseconds_of
 from consumer.settings import ServiceSettings
-from telescope import UserError
+from telescope import UserError, Verdict
 
 
 @pytest.fixture
@@ -47,10 +47,24 @@ def test_a_password_stays_as_typed_and_is_not_shown(load, password):
         ("flagged", {"machine"}),
         ("all", {"machine", "human", "undecided"}),
         ("machine, undecided", {"machine", "undecided"}),
+        ("flagged,quoted_only", {"machine", "quoted_only"}),
     ],
 )
 def test_publish_takes_a_word_or_labels(load, word, labels):
     assert load(PUBLISH=word).publish == labels
+
+
+def test_publish_can_name_one_reason_without_the_others(load):
+    settings = load(PUBLISH="quoted_only")
+    reasons = ["quoted_only", "too_short"]
+    verdicts = [Verdict(id="", label="undecided", reason=each, profile="p") for each in reasons]
+    assert list(map(settings.publishes, verdicts)) == [True, False]
+
+
+@pytest.mark.parametrize("name", ["DELETE_WHEN", "EDIT_WHEN"])
+def test_withdrawing_a_verdict_needs_the_posts_id_as_its_key(load, name):
+    with pytest.raises(UserError, match=f"{name} .* Set TELESCOPE_OUTPUT_KEY=id"):
+        load(**{name: "gone"}).check_output_key()
 
 
 @pytest.mark.parametrize(
@@ -61,6 +75,11 @@ def test_publish_takes_a_word_or_labels(load, word, labels):
         ({"BOOTSTRAP_SERVERS": "a:99999"}, "write host:port"),
         ({"OUTPUT_TOPIC": "posts"}, "its own output"),
         ({"INPUT_TOPIC": "mgt-verdicts"}, "its own output"),
+        ({"EVIDENCE_TOPIC": "mgt-verdicts"}, "a topic of its own"),
+        (
+            {"KAFKA__SECURITY_PROTOCOL": "SASL_SSL", "KAFKA__SASL_MECHANISM": "OAUTHBEARER"},
+            "Set TELESCOPE_KAFKA__SASL_OAUTHBEARER_TOKEN_ENDPOINT_URL",
+        ),
         ({"KAFKA__SASL_MECHANSIM": "PLAIN"}, "Did you mean TELESCOPE_KAFKA__SASL_MECHANISM"),
         ({"KAFKA__GROUP_ID": "g"}, "Set TELESCOPE_GROUP_ID"),
         ({"KAFKA__ACKS": "0"}, "cannot be changed"),
@@ -70,7 +89,7 @@ def test_publish_takes_a_word_or_labels(load, word, labels):
         ({"KAFKA__SECURITY_PROTOCOL": "SSL", "KAFKA__SSL_CAFILE": "absent.pem"}, "in PEM"),
     ],
 )
-def test_a_wrong_setting_names_its_mend(load, variables, advice):
+def test_a_wrong_setting_says_how_to_fix_it(load, variables, advice):
     with pytest.raises(UserError, match=advice) as refused:
         client_options(KafkaProducer, load(**variables))
     assert "secret" not in str(refused.value)

@@ -17,7 +17,7 @@ SHORT_SESSION = {"kafka__session_timeout_ms": 3000, "kafka__heartbeat_interval_m
 
 
 class Instance:
-    def __init__(self, folder, environment, controls=(), command=None):
+    def __init__(self, folder, environment, controls=(), command=None, stderr=None):
         """Runs `rigged_service`, which says what `controls` can be, unless given a `command`."""
         self.folder = folder
         folder.mkdir()
@@ -30,7 +30,7 @@ class Instance:
                 env=inherited | environment | {"PYTHONPATH": str(ROOT)},
                 cwd=folder,
                 stdout=log,
-                stderr=log,
+                stderr=stderr or log,
             )
 
     def set(self, control, text=""):
@@ -43,7 +43,7 @@ class Instance:
         return (self.folder / control).exists()
 
     def wait_until_holding(self):
-        self.wait_for(lambda: self.has("holding"), "the scorer to be called")
+        self.wait_for(lambda: self.has("holding"), "the detector to be called")
 
     def wait_for(self, condition, what):
         def checked():

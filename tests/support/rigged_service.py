@@ -1,8 +1,9 @@
-"""The service with a scorer that costs nothing, and with faults that can be asked for.
+"""The service with a detector that costs nothing, and with faults that can be asked for.
 
 Run as `python -m tests.support.rigged_service FOLDER`. Files in FOLDER steer it:
 
 - `hold`: while it exists, scoring blocks, and `holding` appears.
+- `slow`: scoring takes the seconds that it holds for each token, in batches of one post.
 - `broken`: scoring raises, as a failed device does.
 - `profile`: the profile's name. An empty one does not load.
 - `POINT.SIGNAL`, such as `before_send.SIGKILL`: the process sends itself that signal there, once.
@@ -15,13 +16,16 @@ import sys
 import time
 from pathlib import Path
 
-from kafka import KafkaConsumer, KafkaProducer
+from kafka import KafkaConsumer
 
 from consumer.kafka.publisher import Publisher
 from consumer.service.delivery import Delivery
 from consumer.service.process import serve
 from consumer.settings import ServiceSettings
 from telescope import UserError, Verdict
+from telescope.errors import CancelledError
+from telescope.monitor import BatchReport, Monitor
+from telescope.settings import BatchLimits
 
 POINTS = ["before_send", "after_acknowledgement", "before_commit"]
 
@@ -29,8 +33,9 @@ POINTS = ["before_send", "after_acknowledgement", "before_commit"]
 class CheapDetector:
     """Flags a post that has the word "delve"."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, monitor=None):
         self._folder = folder
+        self._monitor = monitor or Monitor()
         profile = folder / "profile"
         self.name = profile.read_text() if profile.exists() else "cheap"
         if not self.name:
@@ -42,7 +47,16 @@ class CheapDetector:
             time.sleep(0.05)
         if (self._folder / "broken").exists():
             raise RuntimeError("CUDA error: unspecified launch failure")
-        return [self._verdict(post) for post in posts]
+        verdicts = [self._verdict(post) for post in posts]
+        slow = self._folder / "slow"
+        seconds_a_token = float(slow.read_text() or 0) if slow.exists() else 0
+        for batch in [[each] for each in verdicts] if seconds_a_token else [verdicts]:
+            if self._monitor.should_stop():
+                raise CancelledError
+            tokens = sum(verdict.tokens for verdict in batch)
+            time.sleep(seconds := tokens * seconds_a_token)
+            self._monitor.scored(BatchReport(len(batch), tokens, 0, seconds, 0, BatchLimits.of()))
+        return verdicts
 
     def _verdict(self, post):
         flagged = "delve" in post.text
@@ -50,12 +64,14 @@ class CheapDetector:
             id=post.id,
             label="machine" if flagged else "human",
             language=post.language or "en",
-            tokens=len(post.text),
+            tokens=len(post.text) // 3,
             score=0.5 if flagged else 1.0,
             threshold=0.75,
             profile=self.name,
             source=post.source,
             fields=dict(post.fields),
+            author=post.author,
+            time=post.time,
         )
 
 
@@ -67,7 +83,7 @@ def rig(folder):
                 os.kill(os.getpid(), fault)
 
     publish, deliver = Publisher.publish, Delivery.deliver
-    commit, commit_transaction = KafkaConsumer.commit, KafkaProducer.commit_transaction
+    commit, commit_transaction = KafkaConsumer.commit, Publisher.commit_transaction
 
     def rigged_publish(self, messages):
         reach("before_send")
@@ -83,13 +99,13 @@ def rig(folder):
         reach("before_commit")
         commit_transaction(self)
 
-    def deliver_after_commit(self, window, outcomes):
+    def deliver_after_commit(self, window, *rest):
         self._intake.commit(window.offsets)
-        deliver(self, window, outcomes)
+        deliver(self, window, *rest)
 
     Publisher.publish = rigged_publish
     KafkaConsumer.commit = rigged_commit
-    KafkaProducer.commit_transaction = rigged_commit_transaction
+    Publisher.commit_transaction = rigged_commit_transaction
     if (folder / "commit_first").exists():
         Delivery.deliver = deliver_after_commit
 
@@ -98,7 +114,7 @@ if __name__ == "__main__":
     controls = Path(sys.argv[1])
     rig(controls)
     try:
-        serve(ServiceSettings.load(), lambda settings, monitor: CheapDetector(controls))
+        serve(ServiceSettings.load(), lambda settings, monitor: CheapDetector(controls, monitor))
     except UserError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

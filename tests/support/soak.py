@@ -12,11 +12,13 @@ from pathlib import Path
 
 from tests.support.instance import SHORT_SESSION, Instance
 from tests.support.kafka_broker import KafkaBroker, wait_for
+from tests.support.kafka_cluster import KafkaCluster
 from tests.support.rigged_service import POINTS
 from tests.support.stream import Stream, post
 
 INSTANCES, PARTITIONS = 3, 6
 BAD_EVERY = 100
+BROKER_AWAY_SECONDS = 20  # long enough for the others to take its place
 STALL_SECONDS = 6  # twice the group's session
 FAULTS = [
     *["kill", "terminate", "stall"] * 2,
@@ -25,6 +27,7 @@ FAULTS = [
     "kill broker",
     "terminate broker",
 ]
+CLUSTER_FAULTS = [*FAULTS, "stall broker", "kill broker"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,9 @@ class Tally:
 
 
 class Soak:
-    def __init__(self, broker: KafkaBroker, folder: Path, delivery: str, commit_first: bool):
+    def __init__(
+        self, broker: KafkaBroker | KafkaCluster, folder: Path, delivery: str, commit_first: bool
+    ):
         self.stream = Stream(broker, PARTITIONS)
         self._folders = (folder / str(number) for number in count())
         self._controls = ["commit_first"] * commit_first
@@ -82,7 +87,9 @@ class Soak:
                 each.clear("hold")
             time.sleep(0.05)
 
-        if where == "broker":
+        if where == "broker" and isinstance(broker, KafkaCluster):
+            self._strike_one_of(broker, action, victim)
+        elif where == "broker":
             broker.stop(kill=action == "kill")
             broker.start()
         elif action == "stall":
@@ -92,6 +99,17 @@ class Soak:
         else:
             instance.kill() if action == "kill" else instance.stop()
             self._instances[victim] = self._start()
+
+    def _strike_one_of(self, cluster: KafkaCluster, action: str, victim: int) -> None:
+        """The victim is the leader of the verdicts, or one of the two coordinators."""
+        topics = [self.stream.output, "__consumer_offsets", "__transaction_state"]
+        known = cluster.admin.list_topics()
+        broker = cluster.leader_of(topics[victim] if topics[victim] in known else self.stream.input)
+        cluster.disconnect()
+        broker.freeze() if action == "stall" else broker.stop(kill=action == "kill")
+        time.sleep(BROKER_AWAY_SECONDS)
+        broker.thaw() if action == "stall" else broker.launch()
+        cluster.wait_until_whole()
 
     def _start(self) -> Instance:
         return Instance(next(self._folders), self._environment, self._controls)

@@ -1,4 +1,4 @@
-"""An input topic, its two output topics and a group: what one test or benchmark works on."""
+"""An input topic, its output topics and a group: what one test or benchmark works on."""
 
 import json
 import uuid
@@ -25,12 +25,14 @@ class Stream:
         self.broker = broker
         self.group = name = uuid.uuid4().hex[:12]
         self.input, self.output, self.dead = f"{name}-posts", f"{name}-verdicts", f"{name}-dead"
+        self.evidence = f"{name}-evidence"
         self.partitions = [TopicPartition(self.input, number) for number in range(partitions)]
         self._ends = {}
         topics = {
             self.input: {"num_partitions": partitions, "configs": posts or {}},
             self.output: {"num_partitions": 1, "configs": verdicts or {}},
             self.dead: {"num_partitions": 1, "configs": dead_letters or {}},
+            self.evidence: {"num_partitions": 1},
         }
         broker.admin.create_topics(topics, wait_for_metadata=True)
 
@@ -94,6 +96,11 @@ class Stream:
 
     def verdict_ids(self, isolation="read_committed"):
         return sorted(verdict["id"] for verdict in self.verdicts(isolation))
+
+    def latest_by_key(self, topic):
+        """What compaction would leave of a topic."""
+        latest = {record.key.decode(): record.value for record in self.read(topic)}
+        return {key: json.loads(value) for key, value in latest.items() if value}
 
     def dead_letters(self):
         return [json.loads(record.value) for record in self.read(self.dead)]

@@ -1,5 +1,8 @@
 """The probes, the metrics, and the page that lists them."""
 
+import json
+import logging
+import os
 import re
 import socket
 
@@ -7,6 +10,7 @@ import pytest
 
 from consumer.observability.endpoints import serving
 from consumer.observability.health import Health
+from consumer.observability.log_writer import MOST_WAITING_LINES, LogWriter
 from consumer.observability.metrics import Metrics
 from consumer.records.reader import Outcome, Record
 from consumer.settings import ServiceSettings
@@ -51,16 +55,54 @@ def test_a_port_in_use_gets_one_line():
         pass
 
 
-def test_the_operators_page_lists_every_setting_and_metric_and_no_other():
-    page = (ROOT / "docs" / "operations.md").read_text()
+def first_column(text):
+    cells = re.findall(r"^\| (`.*?) \|", text, re.MULTILINE)
+    return {name for cell in cells for name in re.findall(r"`(?:TELESCOPE_)?([\w<>]+)`", cell)}
 
-    def first_column(heading):
-        section = page.split(f"## {heading}\n")[1].split("\n## ")[0]
-        cells = re.findall(r"^\| (`.*?) \|", section, re.MULTILINE)
-        return {name for cell in cells for name in re.findall(r"`(\w+?)(?:__<\w+>)?`", cell)}
 
-    assert first_column("Settings") == known_names()
+def operations_section(heading):
+    page = (ROOT / "docs" / "operations.md").read_text("utf-8")
+    return page.split(f"## {heading}\n")[1].split("\n## ")[0]
+
+
+def test_the_manual_lists_every_setting_and_the_operators_page_no_other():
+    def settings_in(text):
+        """`KAFKA__<OPTION>` and `KAFKA__ACKS` are both the setting `KAFKA`."""
+        return {name.partition("__")[0] for name in first_column(text)}
+
+    manual = "\n".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
+    assert known_names() - settings_in(manual) == set()
+    assert settings_in(operations_section("Settings")) - known_names() == set()
+
+
+def test_the_help_of_consume_lists_its_settings(invoke):
+    listed = set(
+        re.findall(r"^ *([A-Z_]+?)(?:__<OPTION>|=.*)? *$", invoke("consume", "--help").stdout, re.M)
+    )
+    assert listed == {name.upper() for name in ServiceSettings.model_fields} - {"CACHE_DIR"}
+
+
+def test_the_operators_page_lists_every_metric_and_no_other():
     suffixes = {"counter": "_total", "info": "_info"}
     families = new_metrics().registry.collect()
     names = {family.name + suffixes.get(family.type, "") for family in families}
-    assert first_column("Metrics") == {name for name in names if name.startswith("telescope_")}
+    ours = {name for name in names if name.startswith("telescope_")}
+    assert first_column(operations_section("Metrics")) == ours
+
+
+def test_lines_that_a_blocked_log_cannot_take_are_dropped_and_counted():
+    reading, writing = os.pipe()
+    handler = LogWriter(writing)
+    sent = 3 * MOST_WAITING_LINES  # far more than a pipe holds
+    for _ in range(sent):
+        handler.handle(logging.makeLogRecord({"msg": json.dumps({"event": "x" * 1000})}))
+    kept = dropped = 0
+    with os.fdopen(reading) as log:
+        while kept + dropped < sent:
+            line = json.loads(log.readline())
+            dropped += line.get("lines", 0)
+            kept += "lines" not in line
+    handler.close()
+    os.close(writing)
+    assert kept + dropped == sent
+    assert dropped > 0

@@ -61,6 +61,29 @@ def test_the_output_topic_gets_what_the_service_would_publish(stream, replay):
     assert {record.key for record in stream.read(stream.output)} == {b"k"}
 
 
+def test_events_give_deletion_lines_and_the_services_tombstones(stream, replay, monkeypatch):
+    rules = {"FILTER": "!like", "DELETE_WHEN": "gone", "EDIT_WHEN": "edit", "OUTPUT_KEY": "id"}
+    for name, value in (rules | {"PUBLISH": "too_short"}).items():
+        monkeypatch.setenv(f"TELESCOPE_{name}", value)
+    edit = post(0, sample_texts()[0], edit=True)
+    events = [post(0), post(1), post(2), b'{"like": true}', edit, post(1, None, gone=True)]
+    stream.send(events, partition=0)
+    done = replay(stream, "--output-topic", stream.output)
+
+    assert [row["id"] for row in rows(done)] == ["0", "1", "2", "0", "1"]
+    assert rows(done)[-1] == {"schema": 1, "id": "1", "deleted": True}
+    assert stream.latest_by_key(stream.output).keys() == {"2"}
+    assert "Passed over: 1. Deletions: 1." in done.stderr
+
+
+def test_markup_and_cascade_reach_the_detector(stream, replay):
+    text = sample_texts()[0]
+    stream.send([post(0, text), post(1, f"<p><b>{text}</b></p>")])
+    plain, tagged = rows(replay(stream, "--markup", "html"))
+    assert plain["score"] == pytest.approx(tagged["score"], abs=1e-4)
+    assert "Turn the cascade off" in replay(stream, "--cascade").stderr
+
+
 def test_the_documented_uses_run_in_a_shell(new_stream, tiny_profile, tmp_path):
     stream = new_stream(posts={"retention.ms": "-1"})
     texts = [f"{number}. {text}" for number in range(100) for text in sample_texts()[:2]]

@@ -84,7 +84,7 @@ def test_the_documented_rights_are_enough_and_a_missing_one_is_named(kafka, stre
     assert stream.verdict_ids() == numbers(4)
 
 
-def test_each_mistake_gives_one_line_with_its_mend(kafka, stream, start, tmp_path):
+def test_each_mistake_gives_one_line_that_says_how_to_fix_it(kafka, stream, start, tmp_path):
     """They run side by side, because most wait for the same timeout."""
     stranger, _ = write_certificate(tmp_path)
     with socket.socket() as closed:

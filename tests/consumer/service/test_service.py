@@ -3,8 +3,9 @@
 import json
 
 import pytest
-from kafka import KafkaProducer
+from kafka import KafkaConsumer, KafkaProducer
 
+from consumer.kafka.polling import insist_on_rejoining
 from tests.support.kafka_broker import wait_for
 from tests.support.stream import numbers, post
 
@@ -79,12 +80,23 @@ def test_latest_does_not_skip_the_posts_of_a_partition_added_later(stream, start
     assert stream.verdict_ids() == numbers(8, start=4)
 
 
-def test_a_rare_language_does_not_wait_behind_a_busy_one(stream, start):
-    busy = [post(number, lang="es") for number in range(2000)]
-    stream.send([*busy[:500], post("rare", lang="eu"), *busy[500:]], partition=0)
-    start(stream, language_field="lang", window_size=50)
-    stream.wait_until_committed()
-    assert [verdict["language"] for verdict in stream.verdicts()].index("eu") <= 500 + 50
+def test_a_rare_language_does_not_wait_behind_a_busy_partitions_backlog(stream, start):
+    """The busy partition's posts are all fetched before the rare one is even sent."""
+    stream.send([post(number, lang="es") for number in range(3000)], partition=0)
+    instance = start(stream, "hold", language_field="lang", window_size=50)
+    instance.set("slow", "0.001")  # a tenth of a second for each window
+    instance.wait_until_holding()
+    stream.send([post("rare", lang="eu")], partition=1)
+    instance.wait_for(lambda: instance.metric("telescope_lag", partition="1") == 1, "the lag")
+    instance.clear("hold")
+    wait_for(lambda: 1 in stream.committed())
+    assert [verdict["language"] for verdict in stream.verdicts()].index("eu") < 500
+
+
+def test_the_client_can_still_be_made_to_finish_a_rebalance(stream):
+    with KafkaConsumer(bootstrap_servers=stream.broker.address, group_id=stream.group) as consumer:
+        assert insist_on_rejoining(consumer), "kafka-python no longer has request_rejoin"
+    assert not insist_on_rejoining(object())
 
 
 def test_memory_is_flat_with_a_backlog_ten_times_larger(new_stream, start):

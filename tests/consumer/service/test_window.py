@@ -2,9 +2,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kafka import TopicPartition
 
-from consumer.records.pace import Pace
 from consumer.records.reader import Record
-from consumer.service.window import WINDOW_BYTES, Backlog, Lease
+from consumer.service.back_pressure import BackPressure
+from consumer.service.window import (
+    BACKLOG_BYTES,
+    MOST_PAUSED_SINGLY,
+    WINDOW_BYTES,
+    Backlog,
+    Lease,
+)
 
 
 def add(backlog, partition, offsets, now=0, value=b"x"):
@@ -52,10 +58,37 @@ def test_large_records_fill_a_window_by_their_bytes():
     assert len(backlog.take(Lease(), 0, 100).records) == 2
 
 
-def test_the_pace_grows_for_a_fast_scorer_and_shrinks_for_a_slow_one():
-    pace = Pace(window_size=200, target_seconds=10)
-    sizes = []
-    for seconds_a_record in (0.001, 0.001, 0.001, 0.5, 100):
-        pace.scored(pace.records, pace.records * seconds_a_record)
-        sizes.append(pace.records)
-    assert sizes == [64, 128, 200, 20, 8]
+def test_a_window_ends_before_a_refused_record_which_leads_the_next():
+    backlog = Backlog(8, wait_seconds=0)
+    for partition in range(3):
+        add(backlog, partition, range(2))
+    first = backlog.take(Lease(), 0, 8, admit=lambda record: record.partition != 2)
+    second = backlog.take(Lease(), 0, 8)
+    assert [record.partition for record in first.records + second.records] == [0, 1, 2] * 2
+    assert list(first.offsets.values()) == [1, 1]
+
+
+def test_only_a_few_busy_partitions_are_paused_singly_and_all_at_the_cap():
+    assigned = [TopicPartition("posts", number) for number in range(300)]
+    backlog = Backlog(2, wait_seconds=0)
+    for partition in range(100, 200):
+        add(backlog, partition, range(2))
+    paused = backlog.to_pause(assigned)
+    assert len(paused) == MOST_PAUSED_SINGLY
+    add(backlog, 0, range(2))
+    assert backlog.to_pause(assigned) == paused
+    add(backlog, 1, [0], value=bytes(BACKLOG_BYTES))
+    assert backlog.to_pause(assigned) == set(assigned)
+
+
+def test_back_pressure_shrinks_windows_and_lengthens_the_timeout_until_kafka_is_quick_again():
+    pressure, steps = BackPressure(window_size=256, timeout_seconds=10), []
+    for _ in range(5):
+        pressure.failed(pressure.records)
+        steps.append((pressure.records, pressure.timeout_seconds))
+    assert steps == [(64, 20), (16, 40), (4, 80), (1, 80), (1, 80)]
+    for _ in range(25):
+        pressure.delivered(pressure.records, seconds=0.1)
+    assert (pressure.records, pressure.timeout_seconds) == (256, 10)
+    pressure.delivered(100, seconds=6)
+    assert pressure.records == 50
