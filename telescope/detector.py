@@ -163,7 +163,7 @@ class Detector:
             source=post.source,
             fields=dict(post.fields),
             author=None if post.author is None else str(post.author),
-            time=post.time,  # type: ignore[arg-type]  # `_as_posts` has read it
+            time=post.time,
             text_digest=measurement.text_digest,
             quoted=measurement.quoted,
             **judge(measurement, self._thresholds)._asdict(),

@@ -35,7 +35,7 @@ class PostMessage(BaseModel):
         default=None, description="Copied to the verdict. Without it: the post's place, from 1."
     )
     language: StrictStr | None = Field(
-        default=None, description="A language to trust, such as es, in place of identifying it."
+        default=None, max_length=64, description="A language to trust, such as es or pt-BR."
     )
     author: StrictStr | StrictInt | None = Field(default=None, description="Copied to the verdict.")
     time: Time = Field(
@@ -79,7 +79,7 @@ class ExplainResponse(BaseModel):
     """A verdict, and why."""
 
     verdict: Verdict
-    parts: dict[str, float] = Field(description="Each part's share. They sum to the score.")
+    parts: dict[str, float] = Field(description="Each part's share, if the score is a sum.")
     sentences: list[SentenceMessage]
 
     @classmethod

@@ -12,7 +12,7 @@ from telescope.scoring.explanation import Explanation, Sentence
 from telescope.verdict import Verdict
 
 _SHADES = ("", "black on #ffe8d6", "black on #ffb8a0", "black on #ff7f6b")
-_LEGEND = "The score without each sentence. The more it rises, the more that sentence counts."
+_LEGEND = "How far the score moves without each sentence. Above zero, it counts toward a flag."
 
 
 def render(explanation: Explanation) -> RenderableType:

@@ -63,7 +63,7 @@ def _words(segment: Segment, at: int) -> Iterator[Word]:
         span = segment.original_span(*match.span())
         if span[0] >= segment.span[1]:  # a lone segment's text may go on past the token limit
             return
-        yield Word(match[0], at, *match.span(), span)
+        yield Word(match[0], at, match.start(), match.end(), span)
 
 
 def _ends_sentence(word: str, following: str) -> bool:

@@ -39,7 +39,7 @@ function curlLine(path, { example }, needsToken) {
 function routeCard(path, method, { description, requestBody, responses, security }) {
   const body = requestBody?.content["application/json"];
   const answers = Object.entries(responses).map(([status, response]) =>
-    row(status, typeOf(Object.values(response.content ?? {})[0]?.schema), response.description),
+    row(status, [`${response.description} (`, ...typeOf(Object.values(response.content)[0].schema), ")"]),
   );
   return element(
     "section",
@@ -47,7 +47,7 @@ function routeCard(path, method, { description, requestBody, responses, security
     element("h3", {}, code(`${method.toUpperCase()} ${path}`)),
     element("p", {}, description),
     ...(body ? [element("p", {}, "Body: ", ...typeOf(body.schema)), curlLine(path, body, security?.length)] : []),
-    table(["Status", "Body", "Meaning"], answers),
+    table(["Status", "Meaning and body"], answers),
   );
 }
 

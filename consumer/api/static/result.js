@@ -16,7 +16,8 @@ const EVASION = {
 };
 const LEVELS = 3;
 
-const signed = (number) => `${number < 0 ? "−" : "+"}${Math.abs(number).toFixed(3)}`;
+const signed = (number) =>
+  number === null ? null : `${number < 0 ? "−" : "+"}${Math.abs(number).toFixed(3)}`;
 
 // Returns the verdict in words, for a screen reader.
 export function showResult(post, { verdict, parts, sentences }) {
@@ -80,8 +81,8 @@ function showDetails(verdict, parts, sentences) {
   const facts = {
     Language: verdict.language,
     Tokens: verdict.tokens,
-    Score: verdict.score?.toFixed(3),
-    [limit]: verdict.threshold?.toFixed(3),
+    Score: signed(verdict.score),
+    [limit]: signed(verdict.threshold),
     ...Object.fromEntries(Object.entries(parts).map(([name, share]) => [`Share of ${name}`, signed(share)])),
     Profile: verdict.profile,
   };

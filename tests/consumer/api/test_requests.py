@@ -56,6 +56,7 @@ def test_json_that_the_service_reads_is_read_whatever_its_content_type(server, b
         ({"posts": [{"body": "secret"}]}, 422, "invalid_request", "posts[0].text: Field required"),
         ({"posts": [{"text": "", "id": ["secret"]}]}, 422, "invalid_request", "posts[0].id: "),
         ({"posts": [{"text": "", "time": "secret"}]}, 422, "invalid_request", "time: write a"),
+        ({"posts": [{"text": "", "language": "secret" * 11}]}, 422, "invalid_request", "most 64"),
         (posts(*"abcde", text="secret"), 422, "too_many_posts", "5 posts, and the limit is 4"),
         (posts("a", text="secret" * 2000), 413, "too_large", "10,000 bytes"),
     ],
