@@ -8,7 +8,8 @@ from telescope.text.html_text import PARAGRAPH_BREAK, Piece
 # The `bbcode` library takes the apostrophe of [quote=O'Neill] for the start of a string, and
 # does not know phpBB's [quote:1a2b3c]. Either would make a quotation the author's own words.
 _TAG = re.compile(
-    r"""\[(/?)([a-z][a-z0-9]{0,15}+|\*)(?:[=: ](?:"[^"\n]{0,200}+"|[^\[\]\n]){0,500}+)?\]""", re.I
+    r"""\[(/?)([a-z][a-z0-9]{0,15}+|\*)(?:[=: ](?:"[^"\n]{0,200}+"|[^\[\]\n"]++|"){0,12}+)?\]""",
+    re.IGNORECASE,
 )
 _NEVER_CLOSED = {"*", "hr", "br"}
 _CODE = {"code", "php", "html", "pre"}

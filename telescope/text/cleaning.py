@@ -1,5 +1,6 @@
 """Turns a post's text into what the models read, and remembers where each word came from."""
 
+import re
 import sys
 import unicodedata
 from bisect import bisect_right
@@ -38,10 +39,10 @@ _EMOJI_OR_INVISIBLE = regex.compile(
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 # Keyboards and editors leave these behind by themselves.
 _ACCIDENTAL = regex.compile(r"^\ufeff|[\p{Cc}\p{Bidi_Control}\ufe0e\ufe0f]")
-_STYLED_LETTERS = regex.compile(r"[\uff01-\uff5e\U0001D400-\U0001D7FF\u210a-\u2113]+")
+_STYLED_LETTERS = re.compile(r"[\uff01-\uff5e\U0001D400-\U0001D7FF\u210a-\u2113]+")
 _ODD_GAP = regex.compile(r"\w(?: {2,}|[\u2000-\u200a\u205f\u3000\u2800]+)\w")
 _ODD_GAPS_AS_PROOF = 3
-_MARKDOWN = regex.compile(r"\*\*|`|^#{1,6}$")
+_MARKDOWN = re.compile(r"\*\*|`|^#{1,6}$")
 # Which quotation marks a text has tells its keyboard or its corpus, not its author.
 _TYPOGRAPHY = str.maketrans(dict.fromkeys("“”„«»", '"') | dict.fromkeys("‘’´", "'") | {"…": "..."})
 
@@ -134,7 +135,7 @@ def _clean_words(traced: TracedText, max_characters: int) -> CleanText:
 
 
 def _visible(word: str, evasion: set[Evasion]) -> str:
-    if word.isascii() and word.isprintable():
+    if word.isprintable() and (word.isascii() or not _INVISIBLE.search(word)):
         return word
     visible: str = _EMOJI_OR_INVISIBLE.sub(r"\1", word)
     if visible != word and _ACCIDENTAL.sub("", visible) != _ACCIDENTAL.sub("", word):

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from html.entities import html5
+from itertools import islice
 
 import ftfy
 import regex
@@ -23,6 +24,7 @@ _ENCODED_LETTERS_AS_PROOF = 3
 
 # ftfy needs some context, and gives up on a piece in which only some words are broken.
 _PIECE = re.compile(r".{1,300}(?: |\Z)|.{300}", re.DOTALL)
+_MOST_REPAIRS = 80  # ftfy is slow, and the models read less than this
 # UTF-8 takes two bytes or more, of which a no-break space may have become a space.
 _MAYBE_MOJIBAKE = re.compile(r"[^\x00-\x7f]{2}|[ÃÂ] |[\x80-\x9f]")
 
@@ -76,9 +78,8 @@ def has_encoded_letters(text: str) -> bool:
 
 
 def _mojibake_repairs(text: str) -> Iterator[Edit]:
-    for piece in _PIECE.finditer(text):
-        if not _MAYBE_MOJIBAKE.search(piece[0]):
-            continue
+    suspect = (piece for piece in _PIECE.finditer(text) if _MAYBE_MOJIBAKE.search(piece[0]))
+    for piece in islice(suspect, _MOST_REPAIRS):
         fixed = ftfy.fix_encoding(piece[0])
         words, fixed_words = piece[0].split(" "), fixed.split(" ")
         if fixed == piece[0] or len(words) != len(fixed_words):

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from telescope.text.tracing import TracedText
+
 Kind = Literal["own", "quoted", "inline_quoted"]
 
 
@@ -34,10 +36,16 @@ _QUOTED_CLASSES = frozenset(
 _FORMATTING = re.compile(
     r"(</?)(?=(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/>])", re.IGNORECASE
 )
+# The parser's time grows with the square of the depth of elements, and of a tag's attributes.
+_MOST_TAGS = 4000
+_TAG = re.compile(r"</?[a-zA-Z][^<>]*+>?")
+_ATTRIBUTE = r"""(?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+)"""
+_FIRST_ATTRIBUTES = re.compile(rf"(</?[a-zA-Z][^\s/>]*+{_ATTRIBUTE}{{0,50}}+){_ATTRIBUTE}*+")
 _AS_SPACES = str.maketrans("\n\t\f", "   ")
 
 
 def html_pieces(html: str) -> Iterator[Piece]:
+    html = _FIRST_ATTRIBUTES.sub(r"\1", TracedText(html).thinned(_TAG, _MOST_TAGS).text)
     # With the body open, no tag can put text in the head or replace the body with frames.
     body = LexborHTMLParser("<body>" + _FORMATTING.sub(r"\1x-", html)).body
     waiting: list[tuple[LexborNode | str, Kind]] = [(body, "own")] if body else []

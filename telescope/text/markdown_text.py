@@ -21,7 +21,7 @@ _BBCODE_AS_HTML = {"quote": "\n\n<{}blockquote>\n\n", "code": "\n\n<{}pre>\n\n"}
 _BBCODE_AS_HTML |= dict.fromkeys(["b", "i", "u", "s", "url", "spoiler", "details"], "")
 
 # The parser takes tens of microseconds for each line, each level of nesting and each sign.
-_MOST_LINES = 1500
+_MOST_LINES = 1000
 _LINE_BREAK = re.compile(r"\n\n?")
 _WIDEST_NESTING = 16
 _NESTING = re.compile(r"^(?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])++", re.MULTILINE)
@@ -35,9 +35,7 @@ def as_commonmark(source: TracedText) -> TracedText:
     if (without_rules := source.sub(_TABLE_RULE, "")) is not source:
         source = without_rules.sub(_PIPE, " ")
     source = source.edited(_bbcode_as_html(source.text))
-    middle = list(_LINE_BREAK.finditer(source.text))[_MOST_LINES // 2 : -_MOST_LINES // 2]
-    source = source.edited(Edit(*line_break.span(), " ") for line_break in middle)
-    return source.sub(_NESTING, _shallow)
+    return source.thinned(_LINE_BREAK, _MOST_LINES).sub(_NESTING, _shallow)
 
 
 def render(commonmark: str) -> str:

@@ -14,7 +14,7 @@ from telescope.text.separators import is_prose
 from telescope.text.tracing import Edit, TracedText
 
 _PHRASE = re.compile(r"\S++(?: \S++)*+")
-_ESCAPING_BACKSLASHES = re.compile(r"\\++(?=[!-/:-@\[-`{-~])")
+_ESCAPING_BACKSLASHES = re.compile(r"(?<!\\)\\++(?=[!-/:-@\[-`{-~])")
 _MOST_LOST_PHRASES = 100
 _LOOSE_SPACE = re.compile(r"[ \t\r\n]{2,}|\A[ \t\r\n]|[ \t\r\n]\Z")
 _INLINE_PIECES_AS_DISGUISE = 5

@@ -85,7 +85,7 @@ def _letterless_runs(text: str) -> Iterator[tuple[Edit, float]]:
 def _scattered_emoji(text: str) -> list[tuple[Edit, float]]:
     """All the emoji of a text that has many, and one for every two words, as one run."""
     runs = list(_EMOJIS.finditer(text))
-    size = sum(_size(run[0]) for run in runs)
+    size = _EMOJI_SIZE * len(_GRAPHEME.findall("".join(run[0] for run in runs).replace(" ", "")))
     words = text.count(" ") - len(runs)
     if size < max(_SIZE_AS_PROOF, _EMOJI_SIZE * words / 2):
         return []

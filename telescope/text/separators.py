@@ -24,9 +24,11 @@ _FUNCTION_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’·]\p{L}+)*")
+_LETTER_WORD = regex.compile(rf"(?=\p{{L}}){_WORD.pattern}")
 _CHUNK = re.compile(r"\S+")
 _SENTENCE_END = re.compile(r"[.!?]\W{0,3}\Z")
 _MIN_WORDS = 6
+_PROSE_SAMPLE = 20_000
 
 _DRESSED = re.compile(
     r"(?<!\S)(?:((?:https?://)?www\.|https?://|[@#])(\S+)"
@@ -42,7 +44,7 @@ _WORDS_IN_A_SLUG = 40
 _LONG_CHUNK = re.compile(r"\S{60,}")
 
 # Not an apostrophe, nor punctuation where it belongs, before a space.
-_SYMBOL = regex.compile(r"%20|(?![.,;:!?]+(?!\S))[^\p{L}\p{N}\p{M}\s'’]")
+_SYMBOL = regex.compile(r"%20|(?![.,;:!?]{1,8}+(?!\S))[^\p{L}\p{N}\p{M}\s'’]")
 _TAKE_TURNS = frozenset("-_+=~*^|/\\·•–—")
 _SHARE_TAKING_TURNS = 0.15
 _SHARE_OF_ALL_SEPARATORS = 0.7
@@ -68,10 +70,10 @@ def restore_words(text: TracedText, evasion: set[Evasion]) -> TracedText:
 
 def is_prose(text: str, signs: int = 2) -> bool:
     """Each distinct function word is a sign, and so is a full stop at the end."""
-    words = _WORD.findall(text.replace("%20", " "))
+    words = _WORD.findall(text[:_PROSE_SAMPLE].replace("%20", " "))
     if len(words) < _MIN_WORDS:
         return False
-    found = _FUNCTION_WORDS.intersection(map(str.lower, restore_lookalikes(words[:200])))
+    found = _FUNCTION_WORDS.intersection(map(str.lower, restore_lookalikes(words)))
     return len(found) + bool(_SENTENCE_END.search(text[-4:])) >= signs
 
 
@@ -123,11 +125,13 @@ def _word_separators(text: str) -> Iterator[Edit]:
     everywhere = _separators_of(" ".join(chunk[0] for chunk in chunks))
     for chunk in chunks:
         separators = everywhere or (_LONG_CHUNK.match(chunk[0]) and _separators_of(chunk[0]))
-        for symbol in _SYMBOL.finditer(chunk[0]) if separators else ():
+        if not separators:
+            continue
+        for symbol in _SYMBOL.finditer(chunk[0]):
             start, end = chunk.start() + symbol.start(), chunk.start() + symbol.end()
             # Of the two dots in `one.sentence..Another`, the first is the author's.
             own = symbol[0] in ".,;:!?" and text.startswith(symbol[0], end)
-            if separators and symbol[0] in separators and not own:
+            if symbol[0] in separators and not own:
                 yield Edit(start, end, " ")
 
 
@@ -136,14 +140,15 @@ def _is_link(chunk: str) -> bool:
 
 
 def _separators_of(text: str) -> set[str]:
-    gaps = _WORD.split(text.replace("%20", "\0"))[1:-1]
-    symbols = [set(_SYMBOL.findall(gap.replace("\0", "%20") + "x")) for gap in gaps if gap != " "]
-    counts = Counter(symbol for gap in symbols for symbol in gap)
+    gaps = Counter(_LETTER_WORD.split(text.replace("%20", "\0"))[1:-1])
+    symbols = {gap: set(_SYMBOL.findall(gap.replace("\0", "%20") + "x")) for gap in gaps}
+    counts = Counter(symbol for gap in gaps.elements() for symbol in symbols[gap])
+    total = gaps.total()
     # Separators may take turns. Punctuation and emoji beside them are the author's.
     common = {
         symbol
         for symbol, count in counts.items()
-        if count >= (_SHARE_TAKING_TURNS if symbol in _TAKE_TURNS else 0.5) * len(gaps)
+        if count >= (_SHARE_TAKING_TURNS if symbol in _TAKE_TURNS else 0.5) * total
     }
-    parted = sum(not common.isdisjoint(gap) for gap in symbols)
-    return common if parted >= _SHARE_OF_ALL_SEPARATORS * len(gaps) and is_prose(text) else set()
+    parted = sum(count for gap, count in gaps.items() if common & symbols[gap])
+    return common if parted >= _SHARE_OF_ALL_SEPARATORS * total and is_prose(text) else set()

@@ -1,5 +1,6 @@
 """Edits a text, and remembers which characters of the original each part came from."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -64,6 +65,11 @@ class TracedText:
             Edit(*match.span(), replacement if isinstance(replacement, str) else replacement(match))
             for match in pattern.finditer(self.text)
         )
+
+    def thinned(self, pattern: re.Pattern[str], most: int) -> "TracedText":
+        """With a space for each match in the middle, so that no more than `most` are left."""
+        middle = list(pattern.finditer(self.text))[most // 2 : -most // 2]
+        return self.edited(Edit(*match.span(), " ") for match in middle)
 
     def within_reach(self, head: int = 0) -> "TracedText":
         """Only the two ends of a huge text, so that no poster can make later steps slow."""

@@ -37,7 +37,7 @@ _REPEATED = [
     *["<", "<div>", "<ul>", "<q>a", "<q></p>", "<q></x>", "<table><td>", "<a ", "<!--", "<p>a"],
     *["[", "![", "[a](", "[a](<", "*a ", "*a_ ", "`", "> ", "- ", "- a\n", "|a\n-|\n", ">!", "<?"],
     *[">>>>>>>>>>>>>>>>a\n\n", "- - - - - - - - a\n+ + + + + + + + a\n", "[a]: b\n", "[a]: '\n"],
-    *["[quote]", "[quote]a[/quote]b", '[quote="', "[b]a[/b]", "[b ", "a<b>c</b>&amp;"],
+    *["[quote]", "[quote]a[/quote]b", '[quote="', "[b]a[/b]", "[b ", '[b="', "a<b>c</b>&amp;"],
 ]
 
 
@@ -68,6 +68,8 @@ def hostile_posts(size, mixtures=0):
         "formatting left open",
         ("<p>" + _filled(map("<b {}>".format, _names()), size // 200) + _repeated("<p>a", size)),
     )
+    for unit in ".,! \t\n\\-":
+        yield f"{unit!a} between two words", f"a{unit * min(size, 110_000)}b"
     yield "lazy quotation", ">" * 16 + _repeated("a\n", size)
     yield (
         "a link's title, used again",

@@ -51,6 +51,10 @@ def test_filler_cannot_push_the_body_out_of_reach():
     assert clean("\u200b " * 5000 + "the body", "standard", 100).text == "the body"
 
 
-@given(st.text(st.characters()), st.sampled_from(["none", "standard"]))
+def test_a_run_of_combining_marks_is_cut():
+    assert cleaned("x" + "\u0316" * 5000 + " y").text == "x" + "\u0316" * 30 + " y"
+
+
+@given(st.text(st.characters()), st.sampled_from(["none", "standard", "standard-2"]))
 def test_clean_text_can_always_be_encoded(text, cleaning):
     assert clean(text, cleaning, 50).text.encode().decode() == clean(text, cleaning, 50).text

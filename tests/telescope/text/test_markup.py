@@ -94,6 +94,13 @@ def test_markdown_past_the_parsers_limits_loses_no_text(text):
     assert "the body" in shown_text(text, "markdown").whole.text
 
 
+def test_html_past_the_parsers_limits_loses_no_text():
+    attributes = " ".join(f"a{at}='>'" for at in range(100))
+    text = "<ul>" * 5000 + "the body" + "<ul>" * 5000 + f"<q {attributes}>a quotation</q>"
+    shown = shown_text(text, "html")
+    assert (shown.own.text, shown.left_out.text) == ("the body", "a quotation")
+
+
 def test_quoted_is_the_share_of_visible_characters():
     assert shown_text("<blockquote>abc def</blockquote><p>g h</p>", "html").quoted == 0.75
 
