@@ -8,7 +8,9 @@ from tokenizers import ByteLevelBPETokenizer
 
 from telescope import Detector
 from telescope.errors import BadRecordError
-from telescope.post import Markup, Post, PostFields, decode_json, decode_text
+from telescope.files import PostFields
+from telescope.files.decoding import decode_json, decode_text
+from telescope.post import Markup, Post
 from telescope.profiles.profile import Profile
 from telescope.scoring.preparing import Preparer
 from telescope.text.cleaning import Cleaning
@@ -215,7 +217,7 @@ JSON_VALUES = st.sampled_from(JSON_FRAGMENTS[3:9]) | st.sampled_from([b'["es"]',
 )
 def test_any_record_is_a_post_or_a_bad_record(preparer, record):
     try:
-        post = PostFields(language_field="lang").extract(decode_json(decode_text(record)), "0")
+        post = PostFields(language="lang").extract(decode_json(decode_text(record)), "0")
     except BadRecordError as error:
         assert str(error).encode()
     else:
