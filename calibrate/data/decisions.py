@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from telescope.files.rows import column_key, listed
 
 # A spreadsheet keeps 15 digits of a long number, and shows it like 1.23457E+18.
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
 
 
 def read_decisions(path: Path, options: DataOptions) -> dict[str, Truth]:
@@ -36,6 +37,13 @@ def read_decisions(path: Path, options: DataOptions) -> dict[str, Truth]:
             f" {listed(disputed, 3)}. Export only the final decision on each post."
         )
     return truths
+
+
+def with_ids_of(posts: Iterable[str], truths: Mapping[str, Truth]) -> Mapping[str, Truth]:
+    """An export may write the id 17 as 17.0. Such a decision takes the id that the posts have."""
+    whole = {match[1]: post for post in truths if (match := _WHOLE_NUMBER.fullmatch(post))}
+    renamed = {whole[post]: post for post in posts if post in whole and post not in truths}
+    return {renamed.get(post, post): truth for post, truth in truths.items()} if renamed else truths
 
 
 def _opened(path: Path, options: DataOptions) -> tuple[InputFile, Iterator[Row]]:

@@ -1,6 +1,6 @@
 """Divides examples into parts that share no group and no text."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from calibrate.data.examples import Example, likely_language, seeded_share
@@ -37,20 +37,12 @@ def split_examples(
 
 def _families(examples: Sequence[Example]) -> list[list[int]]:
     """The rows that a chain of equal groups and equal texts ties together."""
-    parent = list(range(len(examples)))
+    from scipy.cluster.hierarchy import DisjointSet
 
-    def root(row: int) -> int:
-        while parent[row] != row:
-            parent[row] = parent[parent[row]]
-            row = parent[row]
-        return row
-
+    families = DisjointSet(range(len(examples)))
     first_with: dict[tuple[str, str], int] = {}
     for row, example in enumerate(examples):
         for kind, tie in (("text", text_key(example.text)), ("group", example.group)):
             if tie is not None:
-                parent[root(row)] = root(first_with.setdefault((kind, tie), row))
-    families = defaultdict(list)
-    for row in range(len(examples)):
-        families[root(row)].append(row)
-    return list(families.values())
+                families.merge(row, first_with.setdefault((kind, tie), row))
+    return [sorted(rows) for rows in families.subsets()]

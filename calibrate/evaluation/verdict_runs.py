@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
+from calibrate.data.decisions import with_ids_of
 from calibrate.data.examples import UNKNOWN, DataOptions, refuse_if_mostly_unreadable
 from calibrate.data.labels import Truth
 from calibrate.data.scores import Mask, Scores, numbered
-from calibrate.data.verdict_columns import VerdictColumns, read_columns
+from calibrate.data.verdict_columns import Strings, VerdictColumns, read_columns
 from calibrate.evaluation.columns import columns_to_read, grouped_values
 from calibrate.evaluation.run import Review, Run
 from telescope.cli.terminal import note
@@ -47,7 +49,10 @@ def reviewed_runs(
     by: Sequence[str],
 ) -> list[Run]:
     """One run for each profile that judged a post in `decisions`."""
-    verdicts = _decidable(files, decisions, _fields(options, by))
+    parts, deleted = zip(*(read_columns(file, _fields(options, by)) for file in files), strict=True)
+    verdicts = VerdictColumns.joined(parts)
+    decisions = with_ids_of(chain(verdicts.id, *deleted), decisions)
+    _report_unmatched(decisions, verdicts.id, np.concatenate(deleted))
     runs = []
     for name in dict.fromkeys(verdicts.profile):
         own = _one_for_each_post(verdicts[verdicts.profile == name])
@@ -91,17 +96,12 @@ def _labelled(file: InputFile, fields: Sequence[str], all_human: bool) -> Verdic
     return verdicts[labelled]
 
 
-def _decidable(
-    files: Sequence[InputFile], decisions: Mapping[str, Truth], fields: Sequence[str]
-) -> VerdictColumns:
-    """All the verdicts. Says which decisions have none."""
-    parts, deleted = zip(*(read_columns(file, fields) for file in files), strict=True)
-    verdicts = VerdictColumns.joined(parts)
+def _report_unmatched(decisions: Mapping[str, Truth], posts: Strings, deleted: Strings) -> None:
     unmatched = dict.fromkeys(decisions)
-    for post in verdicts.id:
+    for post in posts:
         unmatched.pop(post, None)
     matched = len(decisions) - len(unmatched)
-    if withdrawn := unmatched.keys() & np.concatenate(deleted):
+    if withdrawn := unmatched.keys() & set(deleted):
         note(
             f"Warning: {len(withdrawn):,} decided posts were deleted, so their verdicts are"
             " withdrawn. If moderators delete generated posts, precision comes out too low: take"
@@ -111,12 +111,11 @@ def _decidable(
     if not matched:
         raise UserError(
             "No decision has the id of a verdict. The decisions have"
-            f" {listed(list(decisions)[:3])}, and the verdicts {listed(verdicts.id[:3])}. Name the"
+            f" {listed(list(decisions)[:3])}, and the verdicts {listed(posts[:3])}. Name the"
             " column of the posts' ids with --id-column."
         )
     if unknown:
         note(f"Left out {len(unknown):,} decisions that have no verdict: {listed(unknown[:6], 5)}.")
-    return verdicts
 
 
 def _one_for_each_post(verdicts: VerdictColumns) -> VerdictColumns:

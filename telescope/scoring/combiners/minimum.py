@@ -52,7 +52,9 @@ class MinimumCombiner(Combiner):
         tiers = []
         for name, weights in sums["tier"].items():
             own = _parts_of(weights)
-            tiers.append(Tier(own, partial(_lowest, [weights], own), stored[f"slack/{name}"].item()))
+            tiers.append(
+                Tier(own, partial(_lowest, [weights], own), stored[f"slack/{name}"].item())
+            )
         # The last tier is the tests themselves, less the pair.
         cheap = [name for name in self.parts if not scorer.named_parts[name].pair]
         if tests := [test for test in self._tests if set(_parts_of(test)) & set(cheap)]:

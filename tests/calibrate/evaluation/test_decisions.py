@@ -96,6 +96,12 @@ def test_the_ids_may_be_called_post_id(figures):
     assert figures(FLAGGED, header="post_id,label")["precision"] == 0.8
 
 
+def test_an_id_that_was_exported_as_a_decimal_number_finds_its_post(figures):
+    verdicts = [verdict_row(post, 0.1) for post in ("17", "18.0")]
+
+    assert figures(["17.0,machine", "18.0,human"], verdicts=verdicts)["precision"] == 0.5
+
+
 def test_a_filter_leaves_out_what_is_no_decision(figures):
     assert figures([*FLAGGED, "u0,pending"], "--filter", "decision != 'pending'")["texts"] == 10
 

@@ -218,10 +218,11 @@ def test_posts_in_markup_give_the_figures_of_their_own_words(evaluate, tiny_prof
     quoting = f"<blockquote>{rows[0]['text']}</blockquote><p>{{}}</p>"
     marked_up = [row | {"text": quoting.format(row["text"])} for row in rows]
 
-    found = results_of(evaluate(marked_up, *options, "--markup", "html"))
+    def figures(*arguments):
+        [result] = results_of(evaluate(*arguments, *options))
+        return values(result["overall"]), result["worst_false_positives"]
 
-    assert found == results_of(evaluate(rows, *options))
-    assert found != results_of(evaluate(marked_up, *options))
+    assert figures(marked_up, "--markup", "html") == figures(rows) != figures(marked_up)
 
 
 def test_max_fpr_moves_the_thresholds_as_it_does_in_score(evaluate, invoke, tiny_profile, tmp_path):
