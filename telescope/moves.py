@@ -76,6 +76,7 @@ MOVES = {
     "telescope.commands.score": "telescope.cli.score",
     "telescope.explanation": "telescope.scoring.explanation",
     "telescope.explanation:render": "telescope.cli.explanation:render",
+    "telescope.files.delimited": "telescope.files.formats.delimited",
     "telescope.fingerprint": "telescope.profiles.fingerprint",
     "telescope.fingerprint:text_digest": "telescope.text.sameness:text_digest",
     "telescope.gathering": "telescope.scoring.gathering",

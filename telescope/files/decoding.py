@@ -10,7 +10,7 @@ MAX_RECORD_BYTES = 8 * 1024 * 1024
 MAX_NESTING = 100
 
 # A post may hold raw control characters, and NaN is not a value that a verdict can carry.
-_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
 def decode_text(record: bytes) -> str:
@@ -28,7 +28,7 @@ def decode_text(record: bytes) -> str:
 def decode_json(text: str) -> Any:
     """Raises BadRecordError: `invalid_json` or `too_deep`."""
     try:
-        value = _DECODER.decode(text)
+        value = DECODER.decode(text)
         # Walking the value takes longer than decoding it, and few records need the walk.
         may_be_deep = text.count("{") + text.count("[") > MAX_NESTING
         if may_be_deep or "\\ud" in text or "\\uD" in text or has_surrogates(text):

@@ -3,7 +3,7 @@
 import json
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,11 +11,14 @@ from typing import Any, NamedTuple
 from jmespath.parser import ParsedResult
 
 from telescope.errors import BadRecordError, UserError
-from telescope.files.decoding import has_surrogates
+from telescope.files.decoding import MAX_RECORD_BYTES, has_surrogates
 from telescope.files.paths import compiled, names_in, search
 from telescope.text.printable import note
 
 Warn = Callable[[str, str], None]  # takes a part of the post, such as "time", and its problem
+
+TOO_LONG = f"it is longer than {MAX_RECORD_BYTES} characters"
+UNDECODABLE = "it is not UTF-8; save the file as UTF-8, or give --encoding (Excel's is cp1252)"
 
 _MOST_WARNINGS = 5
 
@@ -30,6 +33,10 @@ class Line(NamedTuple):
     @property
     def undecodable(self) -> bool:
         return has_surrogates(self.text)
+
+    @property
+    def problem(self) -> str | None:
+        return TOO_LONG if self.too_long else UNDECODABLE if has_surrogates(self.text) else None
 
 
 class Parsed(NamedTuple):
@@ -74,6 +81,29 @@ def has_column(names: Iterable[str], column: str) -> bool:
     if path and set(names_in(path)) & set(header):
         return True
     return column_key(column) in map(column_key, header)
+
+
+def no_column(file_name: str, column: str, names: Iterable[str]) -> UserError:
+    names = list(names)
+    inside_list = any("[]." in name for name in names)
+    return UserError(
+        f"{file_name} has no column {column!r}; it has {listed(names)}. Name the right one with"
+        " --text-column or its like, or "
+        + ("take the list of posts out first, as jq does." if inside_list else "add a header row.")
+    )
+
+
+def paths_in(value: Any, path: str = "") -> Iterator[str]:
+    """The JMESPath of each value in a record, to show a user who named a wrong one."""
+    if isinstance(value, str) and value.startswith('{"') and path.count("from_json") < 2:
+        yield from paths_in(value_in({"x": value}, "from_json(x)"), f"from_json({path})")
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from paths_in(item, f"{path}.{name}" if path else name)
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        yield from paths_in(value[0], f"{path}[]")
+    elif path:
+        yield path
 
 
 def value_in(values: Mapping[str, Any], column: str) -> Any:

@@ -79,13 +79,13 @@ def test_a_time_that_cannot_be_read_is_not_made_up(value):
 
 @given(any_json)
 def test_no_value_beside_the_text_loses_the_post(value):
-    fields = PostFields("text", "x", None, ["from_json(x)"], "x", "x")
+    fields = PostFields("text", "x", "x", ["from_json(x)"], "x", "x")
     assert fields.extract({"text": "hola", "x": value}, "1").text == "hola"
 
 
-def test_an_author_may_be_a_number():
+def test_an_author_may_be_a_number_and_a_language_a_list():
     fields = PostFields(author="user.id", language="langs")
-    post = fields.extract({"text": "a", "user": {"id": 0}, "langs": "pt-BR"}, "1")
+    post = fields.extract({"text": "a", "user": {"id": 0}, "langs": ["pt-BR"]}, "1")
     assert post == Post("a", "1", "pt", author="0")
 
 
