@@ -77,6 +77,8 @@ MOVES = {
     "telescope.explanation": "telescope.scoring.explanation",
     "telescope.explanation:render": "telescope.cli.explanation:render",
     "telescope.files.delimited": "telescope.files.formats.delimited",
+    "telescope.files.posts:PostColumns": "telescope.files.fields:PostFields",
+    "telescope.files:PostColumns": "telescope.files.fields:PostFields",
     "telescope.fingerprint": "telescope.profiles.fingerprint",
     "telescope.fingerprint:text_digest": "telescope.text.sameness:text_digest",
     "telescope.gathering": "telescope.scoring.gathering",

@@ -24,11 +24,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True, slots=True)
 class Post:
-    """A text to judge. `language`, if given, is trusted; the rest is copied to the verdict."""
+    """A text to judge. `language` is trusted if it names one; the rest goes to the verdict."""
 
     text: str
     id: str | None = None
-    language: str | None = None
+    language: str | Sequence[str] | None = None
     source: Source | None = None
     fields: Mapping[str, Any] = field(default_factory=dict)
     author: str | None = None

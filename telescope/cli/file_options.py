@@ -36,7 +36,7 @@ FormatOption = Annotated[
     FileFormat | None,
     typer.Option(
         "--format",
-        help="The file's format, where its name and first line do not tell.",
+        help="A text file's format, where its name and first lines do not tell.",
         case_sensitive=False,
         rich_help_panel=PANEL,
     ),

@@ -38,7 +38,7 @@ from telescope.verdict import Deletion, Label
 
 def score(
     file: Annotated[
-        Path, typer.Argument(help="CSV, TSV, JSON Lines or a post a line; gzip of these; or -.")
+        Path, typer.Argument(help="CSV, JSON, Parquet, a workbook or a post a line; or -.")
     ],
     profile: ProfileOption = None,
     as_json: Annotated[

@@ -3,18 +3,20 @@
 from telescope.files.events import EventKind, EventRules
 from telescope.files.fields import PostFields
 from telescope.files.input_file import FileFormat, InputFile
-from telescope.files.posts import PostColumns, posts_and_deletions, posts_of, read_posts
+from telescope.files.posts import posts_and_deletions, posts_of, read_posts
 from telescope.files.rows import Row
+from telescope.moves import forward_moved_names
 
 __all__ = [
     "EventKind",
     "EventRules",
     "FileFormat",
     "InputFile",
-    "PostColumns",
     "PostFields",
     "Row",
     "posts_and_deletions",
     "posts_of",
     "read_posts",
 ]
+
+forward_moved_names(__name__)

@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from pydantic_core import from_json
+
 from telescope.errors import BadRecordError
 from telescope.post import replace_surrogates
 
@@ -27,25 +29,17 @@ def decode_text(record: bytes) -> str:
 
 def decode_json(text: str) -> Any:
     """Raises BadRecordError: `invalid_json` or `too_deep`."""
+    if text.count("{") + text.count("[") <= MAX_NESTING:
+        try:
+            return from_json(text, allow_inf_nan=False)  # quick, and refuses what needs mending
+        except (ValueError, TypeError):
+            pass
     try:
-        value = DECODER.decode(text)
-        # Walking the value takes longer than decoding it, and few records need the walk.
-        may_be_deep = text.count("{") + text.count("[") > MAX_NESTING
-        if may_be_deep or "\\ud" in text or "\\uD" in text or has_surrogates(text):
-            return _mended(value, MAX_NESTING)
-        return value
+        return _mended(DECODER.decode(text), MAX_NESTING)
     except RecursionError:
         raise BadRecordError("too_deep", f"the JSON nests over {MAX_NESTING} deep") from None
     except ValueError as error:
         raise BadRecordError("invalid_json", f"the record is not JSON: {error}") from None
-
-
-def has_surrogates(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return True
-    return False
 
 
 def _mended(value: Any, levels_left: int) -> Any:

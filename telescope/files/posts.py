@@ -8,11 +8,13 @@ from telescope.errors import BadRecordError
 from telescope.files.events import EventKind, EventRules
 from telescope.files.fields import PostFields
 from telescope.files.input_file import InputFile
-from telescope.files.rows import RowWarnings
+from telescope.files.rows import RowWarnings, listed
+from telescope.moves import forward_moved_names
 from telescope.post import Post
+from telescope.text.printable import note
 from telescope.verdict import Deletion
 
-PostColumns = PostFields
+forward_moved_names(__name__)
 
 
 def read_posts(path: Path | str, columns: PostFields | None = None) -> Iterator[Post]:
@@ -31,6 +33,7 @@ def posts_and_deletions(
 ) -> Iterator[Post | Deletion]:
     """In the file's order. A post's id is its own, or else its row number."""
     warnings = RowWarnings(file.name)
+    unseen, has_posts = fields.named, False  # only a table has a header to check them against
     for kind, row in file.events(fields.text, fields.named, rules):
         if kind is EventKind.DELETION:
             if deleted := fields.id_of(row):
@@ -38,8 +41,11 @@ def posts_and_deletions(
             else:
                 file.reject(row, f"it is a deletion with no {fields.id!r}")
             continue
+        unseen, has_posts = [name for name in unseen if row.get(name) is None], True
         try:
             is_edit, warn = kind is EventKind.EDIT, partial(warnings.add, row)
             yield fields.extract(row, str(row.number), is_edit=is_edit, warn=warn)
         except BadRecordError as error:
             file.reject(row, str(error))
+    if unseen and has_posts:
+        note(f"Warning: no post in {file.name} has {listed(unseen)}. Check the column's name.")

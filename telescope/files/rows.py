@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from jmespath.parser import ParsedResult
 
 from telescope.errors import BadRecordError, UserError
-from telescope.files.decoding import MAX_RECORD_BYTES, has_surrogates
+from telescope.files.decoding import MAX_RECORD_BYTES
 from telescope.files.paths import compiled, names_in, search
 from telescope.text.printable import note
 
@@ -32,11 +32,15 @@ class Line(NamedTuple):
 
     @property
     def undecodable(self) -> bool:
-        return has_surrogates(self.text)
+        try:
+            self.text.encode()
+        except UnicodeEncodeError:
+            return True
+        return False
 
     @property
     def problem(self) -> str | None:
-        return TOO_LONG if self.too_long else UNDECODABLE if has_surrogates(self.text) else None
+        return TOO_LONG if self.too_long else UNDECODABLE if self.undecodable else None
 
 
 class Parsed(NamedTuple):

@@ -54,7 +54,8 @@ def _parsed(text: str) -> datetime:
 def _read(text: str, *, day_first: bool, filler: int) -> datetime:
     """dateutil makes up a missing year, month or day. Here it makes them of `filler`."""
     default = datetime(2000 + filler, filler, filler)
-    return parser.parse(text, default=default, dayfirst=day_first, tzinfos=_offset)
+    time: datetime = parser.parse(text, default=default, dayfirst=day_first, tzinfos=_offset)
+    return time
 
 
 def _offset(zone: str | None, seconds: int | None) -> int:

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from telescope.files.decoding import MAX_RECORD_BYTES
 from telescope.files.rows import Line, Parsed, column_key, has_column
@@ -27,7 +28,7 @@ class Header:
         """The header on this line, if its cells name the text column."""
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_BYTES + 2))
         quoted = line.startswith('"') and line.rstrip().endswith('"')
-        for delimiter in sorted(",\t;|" + " " * quoted, key=line.count, reverse=True):
+        for delimiter in sorted(",\t;|" + " " * ('" "' in line), key=line.count, reverse=True):
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             if has_column(names := [cell.strip() for cell in cells], text_column):
                 delimiter = delimiter if len(names) > 1 else _ONE_COLUMN
@@ -38,9 +39,10 @@ class Header:
         last = {column_key(name): index for index, name in enumerate(self.names)}
         return next((n for i, n in enumerate(self.names) if n and last[column_key(n)] != i), None)
 
-    @property
+    @cached_property
     def width(self) -> int:
-        return next(n for n in range(len(self.names), 0, -1) if self.names[n - 1])
+        """Empty names at the end do not count."""
+        return next(n for n in range(len(self.names), 0, -1) if self.names[n - 1] or n == 1)
 
     def fits(self, cells: Sequence[str]) -> bool:
         return len(cells) >= self.width and not "".join(cells[self.width :]).strip()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from itertools import chain, dropwhile, islice
+from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 
 from telescope.errors import UserError
@@ -54,20 +54,18 @@ class FileParser:
         self, path: Path | None, name: str, file_format: FileFormat | None, encoding: str
     ) -> None:
         self._name, self.file = name, OpenFile(path, name)
-        self._suffix = (_SUFFIX.findall(name.lower()))[0][0]
+        self._suffix = _SUFFIX.findall(name.lower())[0][0]
         self._format = file_format or _FORMAT_OF_SUFFIX.get(self._suffix)
         self._records: Iterator[Parsed] | None = None
         if self.file.magic == PARQUET_MAGIC:
             self._records = json_rows(parquet_lines(self.file))
         elif self.file.magic not in WORKBOOK_MAGICS:
             pieces, start = self.file.pieces(encoding), []
+            # Looking further than its first line would hold back the posts of a slow pipe.
+            enough = HEADER_SEARCH_LINES if self.file.size else 1
             for piece in pieces:
                 start.append(piece)
-                # Looking further than its first line would hold back the posts of a slow pipe.
-                enough = (
-                    not self.file.size or len(start) >= HEADER_SEARCH_LINES or piece[-1:] != "\n"
-                )
-                if enough and piece.strip():
+                if piece.strip() and (len(start) >= enough or not piece.endswith("\n")):
                     break
             self._head = [piece[:100_000] for piece in start if piece.strip()]
             pieces = chain(start, pieces)
@@ -97,7 +95,7 @@ class FileParser:
                     f"{self._name} is {kind}. Unpack it, or export it as CSV or JSON. If it is a"
                     " post a line, give --format text."
                 )
-            if self._format or _BARE_HEADER.fullmatch(self._head[0]):
+            if self._format:
                 return self._table_rows(self._lines, text_column, required)
             note(f"Reading {self._name} as plain text, a post a line. If it is not, give --format.")
         return (
@@ -128,12 +126,16 @@ class FileParser:
 
     def _is_table(self, text_column: str) -> bool:
         """Prose has commas too, and the word "text": "Call, text, or email us"."""
-        for index, line in enumerate(self._head):
+        for index, line in enumerate(takewhile(lambda line: "\0" not in line, self._head)):
             header = Header.parse(line, text_column)
-            is_plain = header and not header.padded and (index == 0 or header.width > 1)
-            if is_plain or (header and self._format):
+            if header and (self._format or (index == 0 and not header.padded)):
                 return True
-            if header and index == 0 and all(name.isidentifier() for name in header.names):
+            if index == 0:
+                is_typed = header and all(name.isidentifier() for name in header.names)
+                is_likely = bool(is_typed or _BARE_HEADER.fullmatch(line))
+            else:
+                is_likely = bool(header and header.width > 1 and not header.padded)
+            if is_likely and not self._format:
                 note(f"Reading {self._name} as a table. If it is plain text, give --format text.")
                 return True
         return False
@@ -143,9 +145,8 @@ class FileParser:
     ) -> Iterator[Parsed]:
         """Passes over any title above the header."""
         passed = []
-        for line in islice(
-            dropwhile(lambda line: not line.text.strip(), lines), HEADER_SEARCH_LINES
-        ):
+        lines = dropwhile(lambda line: not line.text.strip(), lines)
+        for line in islice(lines, HEADER_SEARCH_LINES):
             if (header := Header.parse(line.text, text_column)) is None:
                 passed.append(re.findall('[^,;\t|"\n]+', line.text[:1000]))
                 continue

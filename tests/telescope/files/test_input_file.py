@@ -53,15 +53,15 @@ def zstd_with_a_long_window(content):
     return packed
 
 
-def archive(kind):
+def archive(kind, content=JSON_LINES):
     written = io.BytesIO()
     if kind == "zip":
         with zipfile.ZipFile(written, "w") as packed:
             packed.writestr("a.csv", CLEAN)
     else:
         with tarfile.open(fileobj=written, mode="w:gz") as packed:
-            (entry := tarfile.TarInfo("a.jsonl")).size = len(JSON_LINES)
-            packed.addfile(entry, io.BytesIO(JSON_LINES.encode()))
+            (entry := tarfile.TarInfo("posts")).size = len(content)
+            packed.addfile(entry, io.BytesIO(content.encode()))
     return written.getvalue()
 
 
@@ -188,6 +188,7 @@ def test_another_encoding_is_read_when_named(read, encoding):
         ("book.XLSX", b"PK", "export it as CSV"),
         ("posts.zip", archive("zip"), "Unpack it"),
         ("posts.tgz", archive("tar"), "Unpack it"),
+        ("table.tgz", archive("tar", CLEAN), "Unpack it"),
         ("twice.gz", gzip.compress(gzip.compress(CLEAN.encode())), "packed in a way"),
         ("posts.lz4", b'\x04"M\x18d@\xa7\x0a\0\0\x80one post\n', "packed in a way"),
         ("feed.txt", '<?xml version="1.0"?>\n<posts>\n', "XML"),
@@ -237,6 +238,7 @@ def test_an_export_gives_the_clean_posts_or_names_the_column_that_does(name, col
         "<3 gracias",
         "[foto] qué día",
         "Gracias",
+        '"Hi" she said by text "bye"',
     ],
 )
 def test_prose_is_not_taken_for_another_format(read, first):
@@ -316,6 +318,11 @@ def test_what_spark_wrote_reads_back(tmp_path_factory, texts):
     file.write_bytes(("id,text\n" + "".join(f'1,"{text}"\n' for text in escaped)).encode())
 
     assert [post.text for post in read_posts(file)] == texts
+
+
+def test_a_field_that_no_post_has_draws_a_warning(read, capsys):
+    assert read("a.jsonl", JSON_LINES, PostFields(author="user", keep=["id"])) == POSTS
+    assert "has 'user'. Check the column's name" in capsys.readouterr().err
 
 
 def test_a_missing_file_is_named(tmp_path):
