@@ -133,9 +133,8 @@ def score(
 def _in_order(chunk: list[Post | Deletion]) -> Iterator[slice | Deletion]:
     """Each deletion, and each run of posts between them as a slice of the chunk's posts."""
     stop = 0
-    for deletion, run in groupby(chunk, lambda each: each if isinstance(each, Deletion) else None):
-        count = len(list(run))
-        if deletion:
-            yield from [deletion] * count
+    for are_posts, run in groupby(chunk, lambda each: isinstance(each, Post)):
+        if are_posts:
+            yield slice(stop, stop := stop + len(list(run)))
         else:
-            yield slice(stop, stop := stop + count)
+            yield from (each for each in run if isinstance(each, Deletion))
