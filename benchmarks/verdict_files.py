@@ -1,6 +1,8 @@
 """Time and peak memory of `compare` and `evaluate` on made-up verdicts.
 
 python benchmarks/verdict_files.py [--verdicts N] [--only compare]
+
+At the full million, each command takes a minute or two.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Verdicts as columns: a million take about 200 MB, where as objects they would take 2 GB."""
+"""Verdicts as columns, which take a small part of the memory that their objects would."""
 
 import math
 import sys
@@ -125,5 +125,5 @@ def _field_values(kept: Mapping[str, Any], names: Sequence[str]) -> list[str | N
 
 @lru_cache(maxsize=1024)
 def _may_be_among(name: str, keys: tuple[str, ...]) -> bool:
-    """Searching each verdict for a field that it lacks would double the time to read it."""
+    """Searching for an absent field is slow, and most verdicts have the same fields."""
     return not name.isidentifier() or column_key(name) in map(column_key, keys)

@@ -82,7 +82,7 @@ class VerdictReader:
 def standing_verdicts(file: InputFile, keep: Callable[[Row, Verdict], Kept]) -> list[Kept]:
     """What `keep` takes from each verdict that no deletion withdrew, in the file's order.
 
-    Keep little: a whole verdict takes about 2 kB of memory.
+    Keep little: a million whole verdicts take gigabytes.
     """
     reader = VerdictReader(file)
     kept = [keep(row, verdict) for row, verdict in reader]
