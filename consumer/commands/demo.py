@@ -2,6 +2,8 @@
 
 import signal
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
@@ -10,21 +12,28 @@ import typer
 from rich.console import Console
 
 from consumer.demo.samples import sample_posts, scorecard
+from telescope.accounts import Accounts
+from telescope.cli.accounts.table import account_summary, account_table
 from telescope.cli.file_options import (
+    AuthorColumnOption,
     EncodingOption,
     FormatOption,
     IdColumnOption,
     TextColumnOption,
+    TimeColumnOption,
 )
-from telescope.cli.options import ProfileOption
-from telescope.cli.terminal import note, plain
+from telescope.cli.options import MarkupOption, ProfileOption
+from telescope.cli.terminal import loading_models, note, plain
 from telescope.cli.verdict_table import VerdictTable, summary
 from telescope.detector import Detector
 from telescope.errors import UserError
-from telescope.files import InputFile, PostFields, posts_of
+from telescope.files import EventRules, InputFile, PostFields, posts_and_deletions
 from telescope.files.read_ahead import chunks_of
+from telescope.post import Post
 from telescope.settings import Settings
-from telescope.verdict import Label, Verdict
+from telescope.verdict import Deletion, Label, Verdict
+
+_ACCOUNTS_SHOWN = 5
 
 
 def demo(
@@ -34,33 +43,48 @@ def demo(
     ] = None,
     profile: ProfileOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
+    markup: MarkupOption = None,
     text_column: TextColumnOption = None,
     id_column: IdColumnOption = None,
+    author_column: AuthorColumnOption = None,
+    time_column: TimeColumnOption = None,
     file_format: FormatOption = None,
     encoding: EncodingOption = None,
 ) -> None:
-    """Run the service on an embedded broker, feed it posts, and show the verdicts."""
+    """Run the service on an embedded broker, feed it posts, and show verdicts and accounts."""
     from consumer.demo.round_trip import round_trip
     from consumer.observability.logs import configure_logs
 
-    settings = Settings.load(profile=profile, text_field=text_column, id_field=id_column)
+    settings = Settings.load(
+        profile=profile,
+        markup=markup if file else "plain",
+        text_field=text_column,
+        id_field=id_column,
+        author_field=author_column,
+        time_field=time_column,
+    )
     source = InputFile(file, file_format, encoding) if file else None
-    posts = posts_of(source, PostFields.from_settings(settings)) if source else iter(sample_posts())
+    deletions: list[Deletion] = []
+    posts = _posts(source, settings, deletions) if source else iter(sample_posts())
     # A wrong path or column is refused before the models load.
     if not (first := list(islice(posts, 1))):
         raise UserError(f"{file} holds no post. Check the file, and --text-column.")
 
     configure_logs("error")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing to save, so Ctrl-C waits for no thread
-    note(f"Starting an embedded broker and loading {settings.profile}. A first run downloads it.")
+    accounts = Accounts.load(settings.profile)
+    note(f"Starting an embedded broker, and the service with the profile {settings.profile}.")
     console = Console()
     table = VerdictTable(console)
     labels: Counter[Label] = Counter()
     of_samples: list[Verdict] = []
-    with round_trip(settings, Detector.from_settings) as service:
+    with ExitStack() as running:
+        with loading_models(settings.profile):
+            service = running.enter_context(round_trip(settings, Detector.from_settings))
         for chunk in chunks_of(chain(first, posts)):
             for judged, verdicts in service.judge(chunk):
                 labels.update(verdict.label for verdict in verdicts)
+                accounts.add(verdicts)
                 of_samples += [] if source else verdicts
                 if as_json:
                     print(*(verdict.to_json() for verdict in verdicts), sep="\n", flush=True)
@@ -74,3 +98,26 @@ def demo(
         note(" ".join(lines[:3]))
     else:
         console.print("", *map(plain, lines), sep="\n")
+    accounts.add(deletions)
+    _show_accounts(accounts, None if as_json else console)
+
+
+def _posts(source: InputFile, settings: Settings, deletions: list[Deletion]) -> Iterator[Post]:
+    fields, rules = PostFields.from_settings(settings), EventRules.from_settings(settings)
+    for event in posts_and_deletions(source, fields, rules):
+        if isinstance(event, Deletion):
+            deletions.append(event)
+        else:
+            yield event
+
+
+def _show_accounts(accounts: Accounts, console: Console | None) -> None:
+    if not (ranked := list(accounts.ranked())):
+        return
+    line = account_summary(Counter(verdict.label for verdict in ranked))
+    if console is None:
+        note(line)
+        return
+    console.print("", plain(f"By author, {line}"), sep="\n")
+    if decided := [verdict for verdict in ranked if verdict.label != "undecided"]:
+        console.print(account_table(decided[:_ACCOUNTS_SHOWN]))

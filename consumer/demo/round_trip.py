@@ -49,7 +49,12 @@ class RoundTrip:
                 for verdict in self._poll():
                     if verdict.source and (post := waiting.pop(verdict.source.offset, None)):
                         judged.append(post)
-                        verdicts.append(verdict.model_copy(update={"fields": dict(post.fields)}))
+                        own = {
+                            "fields": dict(post.fields),
+                            "author": post.author,
+                            "time": post.time,
+                        }
+                        verdicts.append(verdict.model_copy(update=own))
                 if judged:
                     yield judged, verdicts
 
@@ -87,7 +92,11 @@ def _service_settings(detector_settings: Settings) -> ServiceSettings:
     """Not read from the environment, so that the demo never touches a real cluster."""
     options = {"api_version": API_VERSION, "max_request_size": str(2 * MAX_UNREAD_BYTES)}
     record_format = {"text_field": "text", "id_field": "id", "language_field": "language"}
-    inherited: dict[str, Any] = dict(detector_settings) | record_format | {"keep_fields": []}
+    # These were applied as the file was read.
+    unset = dict.fromkeys(["author_field", "time_field", "filter", "delete_when", "edit_when"])
+    inherited: dict[str, Any] = (
+        dict(detector_settings) | record_format | unset | {"keep_fields": []}
+    )
     return ServiceSettings.model_construct(
         **inherited,
         kafka={name: SecretStr(value) for name, value in options.items()},

@@ -11,7 +11,7 @@ _FILE = Path(__file__).with_name("samples.jsonl")
 
 
 def sample_posts() -> list[Post]:
-    return list(read_posts(_FILE, PostFields(keep=["label", "author"])))
+    return list(read_posts(_FILE, PostFields(keep=["label", "author"], author="author")))
 
 
 def scorecard(verdicts: Sequence[Verdict]) -> list[str]:
@@ -19,11 +19,11 @@ def scorecard(verdicts: Sequence[Verdict]) -> list[str]:
     by_model = [verdict for verdict in verdicts if verdict.fields["label"] == "machine"]
     classics = [verdict for verdict in verdicts if verdict.fields["label"] == "human"]
     missed = [verdict.id for verdict in by_model if verdict.label != "machine"]
-    accused = [verdict.id for verdict in classics if verdict.label == "machine"]
+    false_positives = [verdict.id for verdict in classics if verdict.label == "machine"]
     return [
         f"Written by a language model: {len(by_model) - len(missed)} of {len(by_model)} flagged."
         + (f" Missed: {', '.join(missed)}." if missed else ""),
-        f"Public-domain classics: {len(accused)} of {len(classics)} wrongly flagged"
-        + (f" ({', '.join(accused)})." if accused else "."),
+        f"Public-domain classics: {len(false_positives)} of {len(classics)} wrongly flagged"
+        + (f" ({', '.join(false_positives)})." if false_positives else "."),
         *(f"  {verdict.id}: {verdict.fields['author']}" for verdict in classics),
     ]

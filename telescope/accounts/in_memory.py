@@ -7,7 +7,15 @@ from datetime import datetime
 from typing import Self
 
 from telescope.accounts.formats import AccountReset, AccountVerdict, Event
-from telescope.accounts.history import EXPIRY, NO_TIME, Entry, History, milliseconds, shortened
+from telescope.accounts.history import (
+    EXPIRY,
+    NO_TIME,
+    Entry,
+    History,
+    digest,
+    milliseconds,
+    shortened,
+)
 from telescope.accounts.score import CAUTIOUS
 from telescope.profiles.profile import Profile
 from telescope.profiles.thresholds import AccountThresholds
@@ -25,7 +33,7 @@ class Accounts:
         self.thresholds = thresholds
         self._histories: dict[str, History] = {}
         self._erased: set[str] = set()
-        self._deleted: dict[str, int] = {}  # by post id: the newest time seen when it was deleted
+        self._deleted: dict[int, int] = {}  # by post: the newest time seen when it was deleted
         self._newest = NO_TIME
 
     @classmethod
@@ -37,7 +45,7 @@ class Accounts:
         """Give every verdict, not only the flagged ones. One with no author is passed over."""
         for event in events:
             if isinstance(event, Deletion):
-                self._deleted[shortened(event.id)] = self._newest
+                self._deleted[digest(event.id)] = self._newest
             elif event.author:
                 author = shortened(event.author)
                 history = self._histories.get(author) or self._histories.setdefault(
@@ -65,13 +73,13 @@ class Accounts:
         """The most suspect first, and the undecided last."""
 
         def rank(author: str) -> float:
-            score = self.history(author).counted().score(self.thresholds)
+            score = self.history(author).score(self.thresholds)
             return math.inf if score is None else -score
 
         authors = sorted(
             author
             for author, history in self._histories.items()
-            if history.entries or author not in self._erased
+            if history.latest_time is not None or author not in self._erased
         )
         return map(self.verdict, sorted(authors, key=rank))
 
@@ -79,9 +87,10 @@ class Accounts:
         """Forgets the authors who have been idle for 180 days. Without times, nobody is idle."""
         oldest = milliseconds(now - EXPIRY)
         for author in list(self._histories):
-            history = self.history(author)
-            last = history.entries[-1].time if history.entries else history.reset_until
-            if NO_TIME < last < oldest:
+            history = self.history(author)  # applies the deletions, before they are forgotten
+            if NO_TIME < max(history.latest_time or NO_TIME, history.reset_until) < oldest:
                 del self._histories[author]
                 self._erased.discard(author)
-        self._deleted = {id: at for id, at in self._deleted.items() if not NO_TIME < at < oldest}
+        self._deleted = {
+            post: at for post, at in self._deleted.items() if not NO_TIME < at < oldest
+        }

@@ -1,7 +1,9 @@
 """An account's score: by how many standard deviations its posts are unlike a person's."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from operator import mul
+from typing import Self
 
 from telescope.profiles.thresholds import AccountThresholds
 
@@ -34,12 +36,22 @@ class Tally:
         self._weight = self._total = 0.0
         self._high: list[tuple[float, float]] = []
 
-    def add(self, evidence: float, weight: float = 1.0) -> None:
-        """`evidence` is `limited`."""
-        self._weight += weight
-        self._total += evidence * weight
+    @classmethod
+    def of(cls, evidence: Sequence[float], weights: Sequence[float]) -> Self:
+        """`evidence` is `limited`, here and in `add`."""
+        tally = cls()
+        tally._weight, tally._total = sum(weights), sum(map(mul, evidence, weights))
+        tally._high = [
+            each for each in zip(evidence, weights, strict=True) if each[0] > _HIGH_EVIDENCE
+        ]
+        return tally
+
+    def add(self, evidence: float) -> None:
+        """One more post, of weight 1."""
+        self._weight += 1
+        self._total += evidence
         if evidence > _HIGH_EVIDENCE:
-            self._high.append((evidence, weight))
+            self._high.append((evidence, 1.0))
 
     def score(self, people: AccountThresholds) -> float:
         """The higher of two tests: of the mean, and of the share of posts that stand out.

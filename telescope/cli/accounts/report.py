@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from telescope.accounts import Accounts, AccountVerdict
-from telescope.accounts.history import NO_TIME, Counted
+from telescope.accounts.history import EVIDENCE_UNIT, NO_TIME, Entry
 from telescope.accounts.score import EVIDENCE_LIMIT
 from telescope.text.printable import printable
 
@@ -26,22 +26,22 @@ def report_html(accounts: Accounts, verdicts: Sequence[AccountVerdict], summary:
     )
 
 
-def _chart(counted: Counted) -> dict[str, Any]:
+def _chart(counted: list[tuple[Entry, float]]) -> dict[str, Any]:
     """Each post's `place` runs from 0 to 1: by its time, or evenly if the times do not tell."""
-    entries, weights = counted.entries[::-1], counted.weights[::-1]
-    times = [entry.time for entry in entries]
+    times = [entry.time for entry, _ in counted]
     timed = len(set(times)) > 1 and NO_TIME not in times
-    steps = times if timed else list(range(len(entries)))
+    steps = times if timed else list(range(len(counted)))
     return {
         "ends": [_date(times[0]), _date(times[-1])] if timed else None,
         "posts": [
             {
                 "entry": entry,
+                "evidence": entry.evidence / EVIDENCE_UNIT,
                 "place": (step - steps[0]) / max(1, steps[-1] - steps[0]),
                 "weight": weight,
                 "date": _date(entry.time),
             }
-            for entry, weight, step in zip(entries, weights, steps, strict=True)
+            for (entry, weight), step in zip(counted, steps, strict=True)
         ],
     }
 

@@ -9,6 +9,7 @@ from consumer.demo.samples import sample_posts, scorecard
 from telescope import Detector, Post, Verdict
 from telescope.settings import Settings
 from tests.support.rigged_service import CheapDetector
+from tests.support.synthetic import text_rows, write_rows
 from tests.support.tiny_models import sample_texts
 
 
@@ -22,6 +23,26 @@ def test_the_samples_get_a_table_and_a_summary(invoke, tiny_profile, monkeypatch
     flagged = sum(row[1] == "machine" for row in rows)
     assert f"{len(rows)} posts: {flagged} flagged" in done.stdout
     assert "Written by a language model" in done.stdout
+    assert done.stdout.splitlines()[-1].startswith("a language model")
+
+
+@pytest.mark.models
+def test_the_demo_ends_with_a_flagged_account(invoke):
+    assert "a language model machine" in invoke("demo").stdout.rpartition("By author")[2]
+
+
+def test_a_users_authors_markup_and_deletions_reach_the_accounts(
+    invoke, tiny_profile, tmp_path, monkeypatch
+):
+    texts = [row["text"] for row in text_rows(5)]
+    texts.append(f"<b>{texts[0]}</b>")  # a repeat, once its markup is read
+    rows = [{"id": n, "text": text, "by": "u-1", "lang": "en"} for n, text in enumerate(texts)]
+    file = write_rows(tmp_path / "posts.jsonl", [*rows, {"id": 1, "gone": True}])
+    monkeypatch.setenv("TELESCOPE_DELETE_WHEN", "gone")
+    monkeypatch.setenv("TELESCOPE_LANGUAGE_FIELD", "lang")
+    done = invoke("demo", file, "--author-column=by", "--markup=html", "--profile", tiny_profile)
+    author, _, posts, *_ = done.stdout.splitlines()[-1].split()
+    assert (author, posts) == ("u-1", "4")
 
 
 def test_a_users_file_gives_the_detectors_verdicts_as_json(invoke, tiny_profile, tmp_path):

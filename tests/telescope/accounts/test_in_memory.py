@@ -92,7 +92,7 @@ def test_only_idle_authors_expire():
 def test_a_history_is_bounded_whatever_the_ids():
     accounts = Accounts()
     accounts.add(post_verdict("a", n, 0, day=n / 9, id=f"{'x' * 999}{n}") for n in range(250))
-    assert [len(entry.id) for entry in accounts.history("a").entries] == [256] * 200
+    assert [len(entry.id) for entry, _ in accounts.history("a").counted()] == [256] * 200
 
 
 events = st.one_of(
@@ -117,3 +117,16 @@ def test_the_order_of_arrival_and_redelivery_change_nothing(given_events, chance
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(history, "MOST_POSTS", 5)
         assert judged(again) == judged(given_events)
+
+
+@given(st.lists(events, max_size=20), st.text())
+def test_a_history_is_stored_whole(given_events, post_id):
+    accounts = Accounts()
+    accounts.add([*given_events, post_verdict("a", 99, 1.0, day=1, id=post_id)])
+    kept = accounts.history("a")
+    loaded = history.History.from_bytes(kept.to_bytes())
+    assert (loaded.counted(), loaded.reset_until) == (kept.counted(), kept.reset_until)
+
+
+def test_stored_digests_do_not_change():
+    assert history.digest("abc") == 0xBA7816BF8F01CFEB - 2**64  # SHA-256's test vector, made odd

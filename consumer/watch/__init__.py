@@ -1,0 +1,1 @@
+"""Judges accounts on the evidence topic, with Quix Streams keeping the state."""
