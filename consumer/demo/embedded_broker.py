@@ -12,8 +12,9 @@ API_VERSION = "2.1"
 @contextmanager
 def embedded_broker(topics: Sequence[str]) -> Iterator[str]:
     """Yields its address."""
-    with Producer({"test.mock.num.brokers": 1, "log_level": 3}) as owner:
-        for topic in topics:
-            owner.list_topics(topic, timeout=30)  # asking for a topic creates it
-        [broker] = owner.list_topics(timeout=30).brokers.values()
-        yield f"{broker.host}:{broker.port}"
+    # The cluster lives as long as this producer, which confluent-kafka 2.12 has no way to close.
+    owner = Producer({"test.mock.num.brokers": 1, "log_level": 3})
+    for topic in topics:
+        owner.list_topics(topic, timeout=30)  # asking for a topic creates it
+    [broker] = owner.list_topics(timeout=30).brokers.values()
+    yield f"{broker.host}:{broker.port}"
