@@ -16,6 +16,7 @@ _NAMES = {
     "pt": "por portuguese português portugués",
 }
 _CODE_OF_NAME = {name: code for code, names in _NAMES.items() for name in names.split()}
+_LONGEST = 64  # a poster may fill the field, and normalising some long texts takes quadratic time
 _TAG = re.compile(r"([a-z]{2,3}([-_]\w+)*|unknown)?")
 
 
@@ -23,7 +24,7 @@ def language_in(value: Any, warn: Warn) -> str | None:
     """None where the language is to be identified. A placeholder such as `und` draws no warning."""
     if not isinstance(value, str):
         return language_code(value)
-    name = folded(value)
+    name = folded(value[:_LONGEST])
     code = _CODE_OF_NAME.get(name) or language_code(name)
     if code is None and not _TAG.fullmatch(name):
         problem = "is not a language code such as es, so the language of such posts is identified"

@@ -140,7 +140,7 @@ def folded(text: str) -> str:
 @lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     """Also equal for names that differ in what separates their words."""
-    return folded(name.replace("\ufeff", "").replace("_", " ").replace("-", " "))
+    return folded(name[:1000].replace("\ufeff", "").replace("_", " ").replace("-", " "))
 
 
 def shown(value: Any) -> str:
