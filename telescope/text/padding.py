@@ -89,7 +89,7 @@ def _scattered_emoji(text: str) -> list[tuple[Edit, float]]:
     words = text.count(" ") - len(runs)
     if size < max(_SIZE_AS_PROOF, _EMOJI_SIZE * words / 2):
         return []
-    return [(Edit(*run.span(), " "), size) for run in runs]
+    return [(Edit(run.start(), run.end(), " "), size) for run in runs]
 
 
 def _chants(text: str) -> Iterator[tuple[Edit, float]]:

@@ -69,7 +69,7 @@ class TracedText:
     def thinned(self, pattern: re.Pattern[str], most: int) -> "TracedText":
         """With a space for each match in the middle, so that no more than `most` are left."""
         middle = list(pattern.finditer(self.text))[most // 2 : -most // 2]
-        return self.edited(Edit(*match.span(), " ") for match in middle)
+        return self.edited(Edit(match.start(), match.end(), " ") for match in middle)
 
     def within_reach(self, head: int = 0) -> "TracedText":
         """Only the two ends of a huge text, so that no poster can make later steps slow."""
