@@ -51,17 +51,17 @@ def _translations(rows: list[Row], label: str, most: int | None = None) -> list[
     return made
 
 
-def _model_written() -> list[Row]:
+def _model_written(*names: str) -> list[Row]:
     """A twin shares the group of its human text, which is always in the training part."""
     return [
         row | {"label": "machine", "source": "voices" if "voice:" in row["group"] else "twins"}
-        for language in LANGUAGES
-        for row in map(json.loads, (MODEL_WRITTEN / f"{language}.jsonl").read_bytes().splitlines())
+        for name in names
+        for row in map(json.loads, (MODEL_WRITTEN / f"{name}.jsonl").read_bytes().splitlines())
     ]
 
 
 def training_rows(corpus: list[Row]) -> list[Row]:
-    pool, ours = _of_part(corpus, "train"), _model_written()
+    pool, ours = _of_part(corpus, "train"), _model_written(*LANGUAGES)
     mirrored = {row["group"] for row in ours}
     cells = defaultdict(list)
     for row in sorted(pool, key=lambda row: row["group"] not in mirrored):
@@ -72,6 +72,8 @@ def training_rows(corpus: list[Row]) -> list[Row]:
         rows += take(
             own, _QUOTAS[label, is_informal], lambda row: (row["domain"], row["generator"])
         )
+    # The second round's twins are of rows that were already chosen.
+    rows += _model_written("mined")
     return rows + ours + _translations(pool, "human") + _translations(pool + ours, "machine")
 
 

@@ -1,129 +1,138 @@
-"""Rebuilds the built-in `default`: python -m recipes.default CORPUS_FOLDER
+"""Rebuilds the built-in `default`: python -m recipes.default DATA_FOLDER
 
-It needs Apertium with its es-gl, pt-gl, es-pt, spa-cat and por-cat data. Run it again to resume.
+It keeps the three adapters of `default-1`, and fits the rest. It needs Apertium with its es-gl,
+pt-gl, es-pt and spa-cat data. What the models compute is cached, so run it again to resume.
 """
 
-import json
 import shutil
+from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import typer
 
-from calibrate.data.examples import seeded_share
-from recipes.open_data import (
-    BUILT_IN,
-    LANGUAGES,
-    Row,
-    cropped,
-    part_of,
-    read_corpus,
-    take,
-    telescope,
-    write_rows,
-)
-from recipes.translation import translated
+from calibrate.data.scoring import CachedScoring
+from calibrate.training.background import Background
+from calibrate.training.excerpts import Excerpt, balancing_weights, post_like
+from calibrate.training.fused import CLEANING
+from calibrate.training.ngrams import fit_ngrams
+from calibrate.training.probes import Array, fit_early_probe, fit_probe, logits
+from calibrate.training.run import TrainingRun
+from recipes import accounts
+from recipes.corpus_rows import INFORMAL, human_rows, training_rows
+from recipes.open_data import BUILT_IN, Row, read_corpus, telescope, write_rows
+from recipes.two_tests import cheap_scores, combiner_weights
+from telescope.models.encoder import CLASSIFIER_FILE
+from telescope.profiles.profile import Profile
+from telescope.profiles.spec import CombinerSpec, PartSpec, ProfileSpec
+from telescope.profiles.weights import Weights
+from telescope.settings import Settings
+from telescope.text.cleaning import clean
+from telescope.text.sameness import text_digest
 
+FIRST = Profile.load("default-1")
 MODEL_CARD = "README.md"
-MODEL_WRITTEN = Path(__file__).with_name("model-written") / "posts.jsonl"
 
-# The most training rows of each source, human and generated. Quiz answers are held down, or the
-# domain would predict the label. `maide_up` and `fast_detect_gpt` stay unknown to the profile.
-QUOTAS = {
-    "written": (0, 4000),
-    "truthfulqa_multi": (350, 750),
-    "language_confusion": (0, 450),
-    "omgeval": (0, 150),
-    "evobench": (220, 500),
-    "l2r": (280, 400),
-    "imbd": (330, 380),
-    "told_br": (750, 0),
-    "decide_madrid": (750, 0),
-    "goemotions": (500, 0),
-    "ud_ewt": (480, 0),
-    "ntrex": (1450, 0),
-    "sib200": (650, 0),
-    "softcatala": (220, 0),
-    "sli_galician": (450, 0),
-    "ud_bosque": (260, 0),
-    "essay_br": (170, 0),
-    "xquad": (80, 0),
-}
-INFORMAL = ("social", "civic", "forum", "review")
-# From, to, and the rows of each label.
-TRANSLATIONS = (
-    ("es", "gl", 200),
-    ("pt", "gl", 170),
-    ("es", "ca", 200),
-    ("pt", "ca", 100),
-    ("pt", "es", 170),
-)
+# Chosen on the choosing half.
+EARLY_LAYERS = 3
+CLASSIFIER_SHARE = 0.3  # of the first classifier in the probe, in deviations of human text
 
-ENCODER_TEXTS = 40_000  # about three passes, each cut and retyped another way
-
-CALIBRATION_TEXTS = 600
-CALIBRATION_TRANSLATIONS = 100
-CALIBRATION_CROPS = (90, 140, 280, 110, 180, 450)
+# Human texts of each language.
+SCALING_TEXTS, CALIBRATION_TEXTS = 150, 500
 
 
-def _known(corpus: list[Row], part: str) -> list[Row]:
-    return [row for row in corpus if row["source"] in QUOTAS and part_of(row) == part]
+def spec_with(combiner: CombinerSpec | None = None, **weights: str) -> ProfileSpec:
+    """With the probe, and each other part that has its `weights`."""
+    first = FIRST.spec.scorers[0]
+    deep = first.encoder.model_copy(update={"states": "int8"})
+    shallow = deep.model_copy(update={"layers": EARLY_LAYERS})
+    parts = [
+        first.named_parts["statistics"],
+        PartSpec(kind="probe", name="encoder", encoder=deep, weights=weights.get("encoder")),
+        PartSpec(kind="ngrams", weights=weights.get("ngrams")),
+        PartSpec(kind="probe", name="early", encoder=shallow, weights=weights.get("early")),
+    ]
+    parts = parts[:2] + [part for part in parts[2:] if part.weights]
+    scorer = first.model_copy(update={"parts": parts, "combiner": combiner or CombinerSpec()})
+    segments = FIRST.spec.max_windows if combiner else 1
+    changes = {"scorers": [scorer], "cleaning": CLEANING, "max_windows": segments}
+    return FIRST.spec.model_copy(update=changes)
 
 
-def _translations(rows: list[Row], label: str, most: int | None = None) -> list[Row]:
-    made = []
-    for source, target, count in TRANSLATIONS:
-        informal = [
-            row
-            for row in rows
-            if (row["language"], row["label"]) == (source, label) and row["domain"] in INFORMAL
-        ]
-        informal.sort(key=lambda row: seeded_share(0, target, row["text"]))
-        made += translated([cropped(row, 500) for row in informal[: most or count]], source, target)
-    return made
+def cleaned(row: Row) -> str:
+    return clean(row["text"], CLEANING, 10_000).text
 
 
-def training_rows(corpus: list[Row]) -> list[Row]:
-    ours = map(json.loads, MODEL_WRITTEN.read_text("utf-8").splitlines())
-    pool = _known(
-        [row | {"label": "machine", "source": "written"} for row in ours] + corpus, "train"
-    )
-    rows = []
-    for source, quotas in QUOTAS.items():
-        for label, quota in zip(("human", "machine"), quotas, strict=True):
-            own = [row for row in pool if (row["source"], row["label"]) == (source, label)]
-            rows += take(own, quota, lambda row: (row["language"], row["domain"]))
-    return rows + _translations(pool, "human") + _translations(pool, "machine")
+def row_weights(rows: list[Row], excerpts: list[Excerpt]) -> list[float]:
+    """Large sources count less for each row, and posts count double."""
+    sizes = Counter((row["source"], row["label"]) for row in rows)
+    own = np.array([sizes[row["source"], row["label"]] ** -0.5 for row in rows])
+    own *= [2 if row["domain"] in INFORMAL else 1 for row in rows]
+    return balancing_weights(excerpts, list(own / own.mean()))
 
 
-def calibration_rows(corpus: list[Row]) -> list[Row]:
-    humans = [row for row in _known(corpus, "calibration") if row["label"] == "human"]
-    humans += _translations(humans, "human", CALIBRATION_TRANSLATIONS)
-
-    def kind(row: Row) -> tuple[str, str, bool]:
-        # Informal sources count twice: they are the most like what the profile will judge.
-        second = row["domain"] in INFORMAL and seeded_share(0, "kind", row["text"]) < 0.5
-        return row["source"], row["domain"], second
-
-    rows = []
-    for language in LANGUAGES:
-        own = [row for row in humans if row["language"] == language]
-        chosen = sorted(take(own, CALIBRATION_TEXTS, kind), key=kind)
-        crops = CALIBRATION_CROPS
-        rows += [cropped(row, crops[at % len(crops)]) for at, row in enumerate(chosen)]
-    return rows
+def with_first_classifier(probe: Array, human_states: np.ndarray) -> Array:
+    """The adapter's own classifier reads the last layer's mean, and has other blind spots."""
+    classifier = Weights(f"{FIRST.spec.scorers[0].encoder.adapter}/{CLASSIFIER_FILE}")
+    slopes = np.zeros(human_states.shape[1:])
+    slopes[-2] = classifier["weight"]
+    first = np.append(slopes, classifier["bias"])
+    probe, first = (each / logits(each, human_states).std() for each in (probe, first))
+    return probe + CLASSIFIER_SHARE * first
 
 
-def main(corpus: Path, work: Path = Path("build/default")) -> None:
-    rows = read_corpus(corpus)
-    training = write_rows(work / "train.jsonl", training_rows(rows))
-    calibration = write_rows(work / "calibration.jsonl", calibration_rows(rows))
-    profile = work / "profile"
+def train(rows: list[Row], scaling: list[Row], settings: Settings) -> ProfileSpec:
+    """`scaling` are other human rows, which put each part on one scale."""
+    run = TrainingRun.from_settings(settings, seed=0)
+    excerpts = [
+        Excerpt(post_like(cleaned(row)), row["label"] == "human", row["language"], row["group"])
+        for row in rows
+    ]
+    texts, human_texts = [each.text for each in excerpts], [cleaned(row) for row in scaling]
+    scoring = CachedScoring(Profile("the encoder", spec_with()), settings)
+    reader = scoring.pipeline.scorers[0].parts["encoder"]
+    states, human_states = (np.array(scoring.states(reader, own)) for own in (texts, human_texts))
+    del scoring, reader
+
+    is_human, weights = np.array([each.is_human for each in excerpts]), row_weights(rows, excerpts)
+    probe = with_first_classifier(fit_probe(states, is_human, weights), human_states)
+    kinds = [(row["source"], row["language"]) for row in rows if row["label"] == "human"]
+    background = Background.fit(states[is_human], kinds)
+    ngrams = fit_ngrams(excerpts, weights, inverse_penalty=3)
+    files = {
+        "encoder": run.stored({"encoder": probe, **background.arrays()}),
+        "ngrams": run.stored(ngrams.arrays()),
+    }
+
+    found = CachedScoring(Profile("the parts", spec_with(**files)), settings).numbers(human_texts)
+    humans = [
+        (row["language"], found[text]) for row, text in zip(scaling, human_texts, strict=True)
+    ]
+    combiner = combiner_weights(humans, Weights(FIRST.spec.scorers[0].head))
+    cheap = {"encoder": logits(probe, states), "ngrams": np.array(list(map(ngrams.logit, texts)))}
+    scores = cheap_scores(combiner, cheap, [each.language for each in excerpts])
+    files["early"] = run.stored({"early": fit_early_probe(states, EARLY_LAYERS, scores)})
+    return spec_with(CombinerSpec(kind="minimum", weights=run.stored(combiner)), **files)
+
+
+def main(data: Path, work: Path = Path("build/default")) -> None:
+    corpus = read_corpus(data / "open")
+    rows = training_rows(corpus)
+    humans = human_rows(corpus, SCALING_TEXTS + CALIBRATION_TEXTS).values()
+    scaling = [row for own in humans for row in own[:SCALING_TEXTS]]
+    calibration = [row for own in humans for row in own[SCALING_TEXTS:]]
+
+    spec = train(rows, scaling, Settings.load())
+    digests = FIRST.training_digests | {text_digest(row["text"]) for row in rows + scaling}
+    profile = work / "default"
     shutil.rmtree(profile, ignore_errors=True)
-    recipe = "--recipe=fused", "--profile=smollm2-135m", f"--encoder-texts={ENCODER_TEXTS}"
-    telescope("train", training, *recipe, "--limit=0", "--out", profile)
-    telescope(
-        "calibrate", calibration, "--fpr=0.01", "--limit=0", "--profile", profile, "--out", profile
-    )
+    Profile("default", spec, training_digests=digests).save(profile)
+    # Without their authors: accounts are calibrated next, on whole accounts.
+    columns = [{name: row[name] for name in ("text", "label", "language")} for row in calibration]
+    file = write_rows(work / "calibration.jsonl", columns)
+    telescope("calibrate", file, "--fpr=0.01", "--limit=0", "--profile", profile, "--out", profile)
+    accounts.fit(data, profile, posts=8, most_people=40, crop=200)
+
     shutil.copy(BUILT_IN / "default" / MODEL_CARD, profile)
     shutil.rmtree(BUILT_IN / "default")
     shutil.copytree(profile, BUILT_IN / "default")

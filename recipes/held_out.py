@@ -4,12 +4,13 @@ import csv
 import gzip
 import json
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 
-from recipes.default import QUOTAS
-from recipes.open_data import LANGUAGES, Row, cropped, part_of, read_corpus, take
+from recipes.open_data import Row, cropped, part_of, read_corpus, take
 
-POST_CHARACTERS = 500
+POST_CHARACTERS = 320
+GENERATED_TEXTS = 64  # of each outside source, language and task
 
 
 def read_research(data: Path, language: str, part: str) -> list[Row]:
@@ -26,56 +27,53 @@ def read_research(data: Path, language: str, part: str) -> list[Row]:
         ]
 
 
-def held_out_sets(data: Path) -> dict[str, list[Row]]:
-    corpus = read_corpus(data / "open")
-    unseen = [row for row in corpus if row["source"] in QUOTAS and part_of(row) == "test"]
-    humans = _of_each_language([row for row in unseen if row["label"] == "human"], 200)
-    written = [row for row in unseen if row["source"] == "written"]
-    others = [row for row in unseen if row["label"] == "machine" and row["source"] != "written"]
-    reviews = [row for row in corpus if row["source"] == "maide_up"]
-    with gzip.open(data / "research" / "human-posts.jsonl.gz", "rt", encoding="utf-8") as lines:
-        posts = [json.loads(line) for line in lines]
-    sets = {
-        "written": humans + written,
-        "other-known": humans + take(others, 360, lambda row: (row["source"], row["language"])),
-        "maide-up": take(reviews, 800, lambda row: (row["language"], row["label"])),
-        "autextification": [
-            row
-            for language in ("es", "en")
-            for row in take(read_research(data, language, "test"), 300, lambda row: row["label"])
-        ],
-        "human-posts": posts,
-    }
-    short = {name: [cropped(row, POST_CHARACTERS) for row in rows] for name, rows in sets.items()}
-    return short | {"long": _long_texts(unseen)}
-
-
-def _of_each_language(rows: list[Row], count: int) -> list[Row]:
-    by_language = ([row for row in rows if row["language"] == name] for name in LANGUAGES)
-    return [row for own in by_language for row in take(own, count, lambda row: row["source"])]
-
-
-def _long_texts(rows: list[Row]) -> list[Row]:
-    """Human articles, and generated texts both alone and after one of those articles."""
-    articles = _of_each_language(_documents(rows), 15)
-    generated = [row for row in rows if row["label"] == "machine" and len(row["text"]) > 1000]
-    texts = [row | {"task": "article"} for row in articles]
-    for at, row in enumerate(take(generated, 60, lambda row: (row["source"], row["language"]))):
-        openings = [each["text"] for each in articles if each["language"] == row["language"]]
-        body = cropped(row, 2000)
-        joined = f"{openings[at % len(openings)]} {body['text']}"
-        texts.append(body | {"task": "alone"})
-        texts.append(body | {"id": f"{row['id']}+", "text": joined, "task": "after an article"})
-    return texts
-
-
-def _documents(rows: list[Row]) -> list[Row]:
-    """News and Wikipedia articles of several windows, joined from their paragraphs."""
-    paragraphs = defaultdict(list)
-    for row in rows:
-        if row["source"] in ("ntrex", "xquad"):
-            paragraphs[row["language"], row["group"]].append(row)
-    joined = [
-        own[0] | {"text": " ".join(row["text"] for row in own)} for own in paragraphs.values()
+def outside_sample(data: Path, sources: Collection[str], human_texts: int) -> list[Row]:
+    """At most `human_texts` of each source, in all its languages."""
+    cells = defaultdict(list)
+    for row in read_corpus(data / "unseen"):
+        if row["source"] in sources:
+            kind = () if row["label"] == "human" else (row["language"], row["task"])
+            cells[row["source"], kind].append(cropped(row, POST_CHARACTERS))
+    return [
+        row
+        for (_, kind), rows in sorted(cells.items())
+        for row in take(rows, GENERATED_TEXTS if kind else human_texts, lambda row: row["language"])
     ]
-    return [cropped(row, 2000) for row in joined if len(row["text"]) > 1200]
+
+
+def continuations(data: Path, part: str) -> list[Row]:
+    """Texts that base models continued, and as many human ones."""
+    return [
+        cropped(row, POST_CHARACTERS) | {"source": "autextification", "task": "continue"}
+        for language in ("es", "en")
+        for row in take(read_research(data, language, part), 300, lambda row: row["label"])
+    ]
+
+
+def real_posts(data: Path, count: int) -> list[Row]:
+    """People's posts in Catalan, Galician and Basque."""
+    with gzip.open(data / "research" / "human-posts.jsonl.gz", "rt", encoding="utf-8") as lines:
+        posts = [cropped(json.loads(line), POST_CHARACTERS) for line in lines]
+    return take(posts, count, lambda row: row["language"])
+
+
+def open_test_part(data: Path) -> list[Row]:
+    return [row for row in read_corpus(data / "open") if part_of(row) == "test"]
+
+
+def long_texts(rows: list[Row], count: int) -> list[tuple[Row, Row]]:
+    """Generated texts of over 1,000 characters, each alone and after a human article."""
+    articles = defaultdict(list)
+    for row in rows:
+        if row["label"] == "human" and row["domain"] in ("news", "wiki") and len(row["text"]) > 600:
+            articles[row["language"]].append(cropped(row, 800)["text"])
+    generated = [
+        cropped(row, 1100)
+        for row in rows
+        if row["label"] == "machine" and row["task"] == "generate" and len(row["text"]) > 1000
+        if articles[row["language"]]
+    ]
+    return [
+        (row, row | {"text": f"{articles[row['language']].pop()} {row['text']}"})
+        for row in take(generated, count, lambda row: (row["source"], row["language"]))
+    ]

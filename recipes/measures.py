@@ -1,68 +1,132 @@
-"""Measures the built-in profiles on held-out texts: python -m recipes.measures DATA_FOLDER"""
+"""Measures a profile on held-out texts: python -m recipes.measures --help
+
+Choose only with `outside DATA choosing`. Run the rest once, when the choosing is over.
+"""
 
 import random
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+from functools import cache
 from pathlib import Path
+from statistics import fmean
 
 import typer
 
 from calibrate.data.scoring import CachedScoring
-from recipes.held_out import held_out_sets
-from recipes.open_data import Row, telescope, write_rows
+from calibrate.training.noise import with_junk_words, with_slips, without_accents
+from recipes import held_out
+from recipes.figures import false_positives, generated_sources, grouped, mean_of
+from recipes.halves import CHOOSING, FINAL
+from recipes.open_data import Row, cropped, read_corpus, take
 from telescope.post import Post
 from telescope.profiles.profile import Profile
 from telescope.scoring.judging import judge
 from telescope.settings import Settings
+from tests.support.tricks import TRICKS
 
-BESIDE_ZERO_SHOT = ("written", "maide-up")
-_CYRILLIC = dict(zip("aceopxyACEOPT", "асеорхуАСЕОРТ", strict=True))
+app = typer.Typer(add_completion=False)
 
-
-def _swapped(share: float, change: Callable[[str], str]) -> Callable[[str], str]:
-    def disguise(text: str) -> str:
-        chance = random.Random(text)
-        return "".join(change(each) if chance.random() < share else each for each in text)
-
-    return disguise
-
-
-DISGUISES = {
-    "some look-alike letters": _swapped(0.3, lambda each: _CYRILLIC.get(each, each)),
-    "all look-alike letters": _swapped(1, lambda each: _CYRILLIC.get(each, each)),
-    "zero-width characters": _swapped(0.2, lambda each: each + "\u200b"),
-    "changed spacing": _swapped(0.5, lambda each: " \u2009\n" if each == " " else each),
+_CYRILLIC = str.maketrans("aceopxyACEOPT", "асеорхуАСЕОРТ")
+DISGUISES: dict[str, Callable[[str], str]] = {
+    "look-alike letters": lambda text: text.translate(_CYRILLIC),
+    "zero-width characters": lambda text: text.replace("e", "e\u200b"),
+    **TRICKS,
+    "capitals": str.upper,
+    "junk words": lambda text: with_junk_words(text, random.Random(text)),
+    "dropped accents": lambda text: without_accents(text, random.Random(text)),
+    "typing slips": lambda text: with_slips(text, random.Random(text)),
 }
 
 
-def measure_stability(rows: list[Row], profile: Profile) -> None:
-    """How many verdicts outlast a disguise, and how many flags the cascade."""
-    pipeline = CachedScoring(profile, Settings.load()).pipeline
+class Half(StrEnum):
+    CHOOSING = "choosing"
+    FINAL = "final"
+
+
+@cache
+def _loaded(name: str) -> tuple[Profile, CachedScoring]:
+    profile = Profile.load(name)
+    return profile, CachedScoring(profile, Settings.load())
+
+
+def judged(rows: Sequence[Row], name: str, cascade: bool = False) -> list[Row]:
+    profile, scoring = _loaded(name)
+    posts = [Post(row["text"], language=row["language"]) for row in rows]
     table = profile.thresholds
-    assert table
-
-    def labels(change: Callable[[str], str], cascade: bool = False) -> list[str]:
-        posts = [Post(change(row["text"])) for row in rows]
-        measurements = pipeline.measure(posts, table.cascade_cut if cascade else None)
-        return [judge(measurement, table).label for measurement in measurements]
-
-    plain = labels(str)
-    for name, disguise in DISGUISES.items():
-        same = sum(before == after for before, after in zip(plain, labels(disguise), strict=True))
-        print(f"{name}: the same verdict on {same:,} of {len(rows):,} posts")
-    kept = labels(str, cascade=True).count("machine")
-    print(f"cascade: {kept} of {plain.count('machine')} flags stay")
+    found = (
+        scoring.pipeline.measure(posts, table.cascade_cut) if cascade else scoring.measure(posts)
+    )
+    return [
+        row | {"score": each.score, "tokens": each.tokens, "flagged": verdict.label == "machine"}
+        for row, each in zip(rows, found, strict=True)
+        for verdict in [judge(each, table)]
+    ]
 
 
-def main(data: Path, profile: str = "default", work: Path = Path("build/measures")) -> None:
-    sets = held_out_sets(data)
+def flagged(rows: Sequence[Row]) -> str:
+    count = sum(row["flagged"] for row in rows)
+    return f"{count} of {len(rows)} ({count / max(1, len(rows)):.1%})"
+
+
+def report(rows: list[Row], profile: str, sizes: Counter[str]) -> None:
+    rows = judged(rows, profile)
+    for title, rewrites in (("Generated", False), ("Rewrites", True)):
+        if sources := generated_sources(rows, rewrites):
+            print(f"{title}: texts, AUROC, recall")
+            for name, found in (sources | {"mean": mean_of(sources)}).items():
+                print(f"  {name:26}{found.texts:5} {found.auroc:.3f} {found.recall:6.1%}")
+    rates = false_positives(rows, sizes)
+    print("Human: texts, false positives")
+    for name, (texts, rate) in rates.items():
+        print(f"  {name:26}{texts:5} {rate:6.1%}")
+    print(f"  {'mean':31} {fmean(rate for _, rate in rates.values()):6.1%}")
+    found = [row for row in rows if row["flagged"] and row["label"] == "machine"]
+    print(f"The cascade keeps {flagged(judged(found, profile, cascade=True))} true flags\n")
+
+
+@app.command()
+def outside(data: Path, half: Half, profile: str = "default") -> None:
+    """Sources that the profile has never seen, and base models' continuations."""
+    sources, humans, part = (
+        (FINAL, 200, "test") if half is Half.FINAL else (CHOOSING, 100, "calibration")
+    )
+    corpus = read_corpus(data / "unseen")
+    sizes = Counter(row["source"] for row in corpus if row["label"] == "human")
+    report(held_out.outside_sample(data, sources, humans), profile, sizes)
+    report(held_out.continuations(data, part), profile, Counter())
+
+
+@app.command()
+def known(data: Path, profile: str = "default", real_posts: int = 450) -> None:
+    """The test groups of `written`, and people's posts in the three smaller languages."""
+    written = [row for row in held_out.open_test_part(data) if row["source"] == "written"]
+    sets = {
+        "written": [cropped(row, held_out.POST_CHARACTERS) for row in written],
+        "real posts": held_out.real_posts(data, real_posts),
+    }
     for name, rows in sets.items():
-        print(f"\n{name}", flush=True)
-        options = ["--profile", profile, "--limit=0", "--no-schemes"]
-        options += ["--profile=smollm2-135m"] if name in BESIDE_ZERO_SHOT else []
-        options += [f"--by={column}" for column in ("source", "task") if rows[-1].get(column)]
-        telescope("evaluate", write_rows(work / f"{name}.jsonl", rows), *options)
-    measure_stability(sets["written"], Profile.load(profile))
+        rows = judged(rows, profile)
+        print(f"{name}: {flagged(rows)} flagged")
+        for language, own in grouped(rows, lambda row: row["language"]).items():
+            print(f"  {language}: {flagged(own)}")
+
+
+@app.command()
+def disguises(data: Path, profile: str = "default", posts: int = 50, long: int = 24) -> None:
+    """How many flags outlast each disguise, and a human opening."""
+    rows = [row for row in held_out.outside_sample(data, FINAL, 0) if row["label"] == "machine"]
+    rows = [row for row in judged(rows, profile) if row["flagged"]]
+    rows = take(rows, posts, lambda row: (row["source"], row["language"]))
+    for name, disguise in DISGUISES.items():
+        changed = [row | {"text": disguise(row["text"]), "language": None} for row in rows]
+        print(f"{name}: {flagged(judged(changed, profile))} stay flagged")
+
+    alone, opened = zip(*held_out.long_texts(held_out.open_test_part(data), long), strict=True)
+    alone = judged(alone, profile)
+    kept = judged([row for row, own in zip(opened, alone, strict=True) if own["flagged"]], profile)
+    print(f"Long texts: {flagged(alone)} flagged. After a human opening, {flagged(kept)} stay.")
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    app()

@@ -3,7 +3,7 @@
 import math
 import random
 from bisect import bisect
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -75,13 +75,17 @@ def vary(text: str, chance: random.Random) -> str:
     return varied.strip() or text
 
 
-def balancing_weights(excerpts: Sequence[Excerpt]) -> list[float]:
-    """Gives both labels the same weight within each language and range of lengths."""
+def balancing_weights(excerpts: Sequence[Excerpt], own: Sequence[float] = ()) -> list[float]:
+    """Scales their `own` weights so that the labels weigh the same in each language and length."""
+    own = own or [1.0] * len(excerpts)
     cells = [(each.language, bisect(_LENGTH_BINS, len(each.text))) for each in excerpts]
-    sizes = Counter(cells)
-    labelled = [(cell, each.is_human) for cell, each in zip(cells, excerpts, strict=True)]
-    counts = Counter(labelled)
-    return [min(_MAX_WEIGHT, sizes[key[0]] / (2 * counts[key])) for key in labelled]
+    totals: dict[tuple[str, int], list[float]] = defaultdict(lambda: [0.0, 0.0])
+    for cell, excerpt, weight in zip(cells, excerpts, own, strict=True):
+        totals[cell][excerpt.is_human] += weight
+    return [
+        weight * min(_MAX_WEIGHT, sum(totals[cell]) / (2 * totals[cell][excerpt.is_human]))
+        for cell, excerpt, weight in zip(cells, excerpts, own, strict=True)
+    ]
 
 
 def post_like(text: str, seed: int = 0) -> str:

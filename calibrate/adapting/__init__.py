@@ -1,0 +1,1 @@
+"""Teaches a profile one campaign, from the posts that moderators have decided."""

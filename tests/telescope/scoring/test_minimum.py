@@ -1,0 +1,64 @@
+import math
+
+import numpy as np
+import pytest
+
+from telescope.profiles.profile import Profile
+from telescope.profiles.spec import CombinerSpec
+from telescope.profiles.weights import save_weights
+from telescope.scoring.combiners import Measured
+from telescope.scoring.combiners.minimum import MinimumCombiner
+from telescope.scoring.parts.probe import unshouted
+from tests.support.release import RELEASE
+
+WEIGHTS = {
+    "test/style/encoder": [2, 1],
+    "test/style/encoder.gl": [3, 0],
+    "test/style/statistics": [1, 0],
+    "test/ratio/statistics": [10, 0],
+    "tier/early/ngrams": [1, 0],
+    "slack/early": [1.5],
+    "tail_scale": [0.25],
+}
+
+
+@pytest.fixture
+def combiner(tmp_path):
+    save_weights(WEIGHTS, file := tmp_path / "weights.safetensors")
+    scorer = Profile.load(RELEASE / "fused").spec.scorers[0]
+    spec = CombinerSpec(kind="minimum", weights=str(file))
+    return MinimumCombiner(scorer.model_copy(update={"combiner": spec}))
+
+
+def segment(ratio, logit, language="es"):
+    parts = {
+        "statistics": {"binoculars": ratio},
+        "encoder": {"logit": logit},
+        "ngrams": {"logit": 7},
+    }
+    return Measured(language, parts)
+
+
+def test_the_lowest_test_gives_the_score_and_its_shares(combiner):
+    assert combiner.score(segment(1, -3)) == (-4, {"statistics": 1, "encoder": -5})
+    assert combiner.score(segment(-1, 3)) == (-10, {"statistics": -10, "encoder": 0})
+    assert combiner.score(segment(1, -3, "gl"))[0] == -8
+    assert math.isnan(combiner.score(segment(1, np.nan))[0])
+
+
+def test_only_the_cascade_reads_an_early_part_and_no_tier_reads_the_pair(combiner):
+    assert combiner.parts == ["statistics", "encoder"]
+    found = [(tier.parts, tier.score(segment(-1, 3)), tier.slack) for tier in combiner.tiers]
+    assert found == [(["ngrams"], 7, 1.5), (["encoder"], 7, 0)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ("¡VAYA DÍA! ¿QUÉ PASÓ? NADA.", "¡Vaya día! ¿Qué pasó? Nada."),
+        ("WhAt A dAy", "What a day"),
+        ("The BBC and the NHS said so in London.", "The BBC and the NHS said so in London."),
+    ],
+)
+def test_a_probe_reads_shouted_text_in_small_letters(typed, read):
+    assert unshouted(typed) == read
