@@ -71,3 +71,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         for fixture in marks.keys() & set(item.fixturenames):
             item.add_marker(marks[fixture])
+        if item.get_closest_marker("kafka"):  # one worker, and so one broker, for all of them
+            item.add_marker(pytest.mark.xdist_group("kafka"))

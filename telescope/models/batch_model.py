@@ -18,7 +18,7 @@ class BatchModel(Protocol):
     key: str
     pads: bool
 
-    def tokenise(self, text: str) -> TokenIds: ...
+    def tokenise(self, text: str, /) -> TokenIds: ...
 
     def run(self, batch: Sequence[TokenIds]) -> Results:
         """Raises MemoryError if the texts do not fit."""

@@ -1,7 +1,7 @@
 """A cut-down encoder with its adapter merged in, run as one model."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,19 @@ from torch import Tensor, nn
 from telescope.errors import UserError
 from telescope.models.batch import TokenBatch
 from telescope.models.batch_model import BatchModel, Results, TokenIds
-from telescope.models.loading import load_model, load_tokenizer, loading, pinned
+from telescope.models.checkpoint import Checkpoint
+from telescope.models.loading import (
+    check_tokenizer_fits,
+    load_model,
+    load_tokenizer,
+    loading,
+    pinned,
+)
 from telescope.models.lora import Lora
-from telescope.models.packed_encoder import PackedEncoder, PooledStates
+from telescope.models.packed_encoder import PackedEncoder, PooledStates, max_tokens_of
 from telescope.models.projection import Projection
-from telescope.models.runtime import Runtime, out_of_memory_as_memory_error
+from telescope.models.runtime import Runtime, attention_kernels, out_of_memory_as_memory_error
+from telescope.models.tokenizer import load_encoder_tokenizer
 from telescope.moves import forward_moved_names
 from telescope.profiles.fingerprint import model_digest
 from telescope.profiles.spec import EncoderSpec, ModelSpec
@@ -38,6 +46,7 @@ def load_encoder(spec: ModelSpec, layers: int, **options: Any) -> tuple[Any, Tok
     if getattr(model, "pooler", None) is not None:
         model.pooler = None
     tokenizer = load_tokenizer(spec)
+    check_tokenizer_fits(spec, tokenizer, model.config.vocab_size)
     # RoBERTa's positions start at 2.
     tokenizer.enable_truncation(model.config.max_position_embeddings - 2)
     return model, tokenizer
@@ -79,6 +88,7 @@ class Encoder:
         return tuple(self._tokenizer.encode(text).ids)
 
     @torch.no_grad()
+    @attention_kernels()
     @out_of_memory_as_memory_error()
     def run(self, batch: Sequence[TokenIds]) -> Results:
         states = mean_states(self._model, batch, self._runtime.device)
@@ -91,7 +101,7 @@ class Encoder:
 
 def load_encoders(specs: Iterable[EncoderSpec], runtime: Runtime) -> dict[EncoderSpec, BatchModel]:
     models: dict[EncoderSpec, BatchModel] = {}
-    shared: dict[EncoderSpec, tuple[PackedEncoder, Tokenizer]] = {}
+    shared: dict[EncoderSpec, tuple[PackedEncoder, Callable[[str], TokenIds]]] = {}
     for spec in sorted(specs, key=lambda spec: -spec.layers):
         key = f"{model_digest(pinned(spec))}:{runtime.dtype}"
         if spec.states is None:
@@ -99,10 +109,9 @@ def load_encoders(specs: Iterable[EncoderSpec], runtime: Runtime) -> dict[Encode
             continue
         if (family := spec.model_copy(update={"layers": 1})) not in shared:
             with loading(spec.model):
-                encoder = PackedEncoder(spec, _plain_lora(spec), runtime)
-            tokenizer = load_tokenizer(spec)
-            tokenizer.enable_truncation(encoder.max_tokens)
-            shared[family] = encoder, tokenizer
+                # The tokenizer first: reading it takes memory for a moment.
+                tokenise = load_encoder_tokenizer(spec, max_tokens_of(Checkpoint.of(spec).config))
+                shared[family] = PackedEncoder(spec, _plain_lora(spec), runtime), tokenise
         models[spec] = PooledStates(key, *shared[family], spec.layers)
     return models
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.functional import gelu, layer_norm, scaled_dot_product_attention
 
@@ -15,12 +15,16 @@ from telescope.models.checkpoint import Checkpoint
 from telescope.models.int8 import Int8Projection
 from telescope.models.lora import Lora
 from telescope.models.projection import Projection
-from telescope.models.runtime import Runtime, out_of_memory_as_memory_error
+from telescope.models.runtime import Runtime, attention_kernels, out_of_memory_as_memory_error
 from telescope.profiles.spec import EncoderSpec
 
 Step = Callable[[Tensor], Tensor]
 
 _WORDS = "embeddings.word_embeddings.weight"
+
+
+def max_tokens_of(config: dict[str, Any]) -> int:
+    return int(config["max_position_embeddings"] - config["pad_token_id"] - 1)
 
 
 class _Source:
@@ -98,7 +102,6 @@ class PackedEncoder:
         positions = source.tensor("embeddings.position_embeddings.weight")[first:]
         positions += source.tensor("embeddings.token_type_embeddings.weight")[0]
         self._positions = positions.to(runtime.device)
-        self.max_tokens = len(positions)
         self._norm = source.norm("embeddings")
         self._layers = [_Layer(source, index) for index in range(spec.layers)]
 
@@ -131,14 +134,12 @@ class PooledStates:
 
     key: str
     encoder: PackedEncoder
-    tokenizer: Tokenizer
+    tokenise: Callable[[str], TokenIds]
     layers: int
     pads: bool = False
 
-    def tokenise(self, text: str) -> TokenIds:
-        return tuple(self.tokenizer.encode(text).ids)
-
     @torch.no_grad()
+    @attention_kernels()
     @out_of_memory_as_memory_error()
     def run(self, batch: Sequence[TokenIds]) -> Results:
         return self.encoder.runtime.download(self.encoder.pooled(batch, self.layers), torch.unbind)

@@ -8,6 +8,9 @@ import pytest
 
 ROOT = Path(__file__).parents[3] / "shared" / "data"
 
+# As a mark, it skips before any fixture loads a model.
+needs_shared = pytest.mark.skipif(not ROOT.exists(), reason="../shared/data is absent")
+
 
 def shared_path(name):
     if not (ROOT / name).exists():

@@ -4,7 +4,7 @@ import pytest
 
 from telescope import Detector, Post
 from telescope.profiles.profile import BUILT_IN
-from tests.support.shared_data import open_rows
+from tests.support.shared_data import needs_shared, open_rows
 from tests.support.tiny_models import data_rows
 
 # Model-written.
@@ -74,6 +74,7 @@ def human_opening():
     return " ".join([row["text"] for row in open_rows("en") if row["source"] == "goemotions"][:25])
 
 
+@needs_shared
 def test_a_human_opening_does_not_hide_a_generated_body(default):
     opening = human_opening()
     [verdict] = default.detect([f"{opening} {GENERATED} {GENERATED_SEQUEL}"])
@@ -83,6 +84,7 @@ def test_a_human_opening_does_not_hide_a_generated_body(default):
     assert verdict.spans[-1][1] > len(opening)
 
 
+@needs_shared
 def test_a_body_too_weak_to_flag_alone_still_decides_the_score(default):
     opening = human_opening()
     answers = [row["text"] for row in open_rows("en") if row["source"] == "omgeval"]
@@ -91,6 +93,7 @@ def test_a_body_too_weak_to_flag_alone_still_decides_the_score(default):
     assert joined.p_value < 0.05 < 0.5 < alone.p_value
 
 
+@needs_shared
 def test_the_cascade_clears_human_posts_and_leaves_flags_to_the_whole_detector(default):
     humans = [row["text"] for row in open_rows("pt") if row["source"] == "told_br"][:12]
     posts = [GENERATED, *(Post(text, language="pt") for text in humans)]
