@@ -72,7 +72,7 @@ def profile_digest(spec: ProfileSpec) -> str:
 def _scorer_digests(scorer: ScorerSpec) -> Any:
     """One that format 1 could hold keeps the digest that it had there."""
     head = scorer.head and content_digest(Path(scorer.head))
-    if bool(scorer.encoder) == bool(head):
+    if bool(scorer.encoder) == bool(head) and not (scorer.encoder and scorer.encoder.states):
         in_format_1 = format_1_scorer(scorer.pairs, scorer.encoder, scorer.head)
         if in_format_1 == {"parts": scorer.parts, "combiner": scorer.combiner}:
             encoder = scorer.encoder and model_digest(scorer.encoder)
