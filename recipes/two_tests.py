@@ -16,7 +16,7 @@ from telescope.scoring.parts import Numbers
 PAIR = "statistics"
 STYLE_SHARES = {"encoder": 1.0, "ngrams": 0.15, PAIR: 0.3}
 RATIO_HANDICAP = 0.5  # so that the ratio takes the smaller share of the false positives
-EARLY_SLACK = 1.5
+EARLY_SLACK = 1.0
 
 
 def combiner_weights(
@@ -24,6 +24,7 @@ def combiner_weights(
 ) -> dict[str, Array]:
     """`humans` are the language and the parts' numbers of texts that no part was fitted on."""
     arrays = {"tier/early/early": np.array([1.0, 0.0]), "slack/early": np.array([EARLY_SLACK])}
+    arrays["unread"] = np.array([RATIO_HANDICAP, 1.0])
     scores = []
     for language in sorted({language for language, _ in humans}):
         own = [parts for each, parts in humans if each == language]

@@ -3,11 +3,13 @@
 A test is a sum of shares, as in `linear`. Its weights for a part are the array
 `test/TEST/PART.LANGUAGE`, or else `test/TEST/PART`, and it ignores a part that it has none for.
 `tier/NAME/...` likewise estimates the score for the cascade, and `slack/NAME` is that tier's slack.
+`unread` is the mean and the deviation, on human text, of the tests that need only the pair.
 """
 
 from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
+from statistics import NormalDist
 
 import numpy as np
 
@@ -32,8 +34,19 @@ def _shares(weights: Sum, parts: Collection[str], segment: Measured) -> dict[str
     }
 
 
-def _lowest(sums: list[Sum], parts: Collection[str], segment: Measured) -> float:
-    return min(sum(_shares(each, parts, segment).values()) for each in sums)
+def _estimate(
+    sums: list[Sum], parts: Collection[str], unread: Floats | None, segment: Measured
+) -> float:
+    """The expected lowest of these sums and of the tests that were not run.
+
+    So a cleared post's score is on the scale of the others, and can serve as evidence.
+    """
+    lowest = min(sum(_shares(each, parts, segment).values()) for each in sums)
+    if unread is None:
+        return lowest
+    others = NormalDist(*map(float, unread))
+    excess = (lowest - others.mean) * others.cdf(lowest) + others.variance * others.pdf(lowest)
+    return lowest - excess
 
 
 class MinimumCombiner(Combiner):
@@ -49,16 +62,14 @@ class MinimumCombiner(Combiner):
         self.parts = [name for name in scorer.named_parts if name in tested]
         self.tail_scale = stored[TAIL_SCALE].item()
 
-        tiers = []
+        tiers, unread = [], stored.get("unread")
         for name, weights in sums["tier"].items():
-            own = _parts_of(weights)
-            tiers.append(
-                Tier(own, partial(_lowest, [weights], own), stored[f"slack/{name}"].item())
-            )
+            own, slack = _parts_of(weights), stored[f"slack/{name}"].item()
+            tiers.append(Tier(own, partial(_estimate, [weights], own, unread), slack))
         # The last tier is the tests themselves, less the pair.
         cheap = [name for name in self.parts if not scorer.named_parts[name].pair]
         if tests := [test for test in self._tests if set(_parts_of(test)) & set(cheap)]:
-            tiers.append(Tier(cheap, partial(_lowest, tests, cheap)))
+            tiers.append(Tier(cheap, partial(_estimate, tests, cheap, unread)))
         self.tiers = tiers
 
     def score(self, segment: Measured) -> tuple[float, dict[str, float]]:

@@ -24,7 +24,11 @@ WEIGHTS = {
 
 @pytest.fixture
 def combiner(tmp_path):
-    save_weights(WEIGHTS, file := tmp_path / "weights.safetensors")
+    return combiner_of(WEIGHTS, tmp_path)
+
+
+def combiner_of(weights, folder):
+    save_weights(weights, file := folder / "weights.safetensors")
     scorer = Profile.load(RELEASE / "fused").spec.scorers[0]
     spec = CombinerSpec(kind="minimum", weights=str(file))
     return MinimumCombiner(scorer.model_copy(update={"combiner": spec}))
@@ -62,3 +66,11 @@ def test_only_the_cascade_reads_an_early_part_and_no_tier_reads_the_pair(combine
 )
 def test_a_probe_reads_shouted_text_in_small_letters(typed, read):
     assert unshouted(typed) == read
+
+
+@pytest.mark.parametrize("logit", [-3, -0.5, 0, 2])
+def test_a_tier_gives_the_score_to_expect_once_the_pair_has_read(tmp_path, logit):
+    [_, tier] = combiner_of(WEIGHTS | {"unread": [0.5, 2]}, tmp_path).tiers
+    unread = np.random.default_rng(0).normal(0.5, 2, 200_000)
+    expected = np.minimum(2 * logit + 1, unread).mean()
+    assert tier.score(segment(0, logit)) == pytest.approx(expected, abs=0.02)
