@@ -7,9 +7,10 @@ import io
 import os
 import sys
 from importlib.metadata import entry_points, version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from telescope.cli.allocator import keep_freed_memory
 from telescope.cli.terminal import note
@@ -25,6 +26,24 @@ _MODULES_OF_EXTRA = {
 }
 
 
+def _without_flag_types(parameters: list[Any]) -> list[Any]:
+    """Typer would show `<bool>` after each flag, as if it took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_flag_types(super().get_params(ctx))
+
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_flag_types(super().get_params(ctx))
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         print(f"telescope {version('telescope-mgt')}")
@@ -33,7 +52,9 @@ def _print_version(asked: bool) -> None:
 
 def build_app(only: str | None = None) -> typer.Typer:
     """If `only` names a subcommand, the others are not imported."""
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=_Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
     version_option = typer.Option(
         "--version", help="Print the version, and exit.", callback=_print_version, is_eager=True
     )
@@ -45,7 +66,7 @@ def build_app(only: str | None = None) -> typer.Typer:
 
     entries = entry_points(group="telescope.commands")
     for entry in entries.select(name=only or "") or entries:
-        app.command(entry.name)(entry.load())
+        app.command(entry.name, cls=_Command)(entry.load())
     return app
 
 
