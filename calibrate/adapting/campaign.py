@@ -15,7 +15,7 @@ from telescope.profiles.thresholds import conformal_threshold
 ADDED_FPR = 0.005  # the most that the probe adds, on human posts like those given
 _BACKGROUND_FPR = 0.0005  # a tenth of that, since real text has longer tails than a normal model
 _FOLDS = 4
-_SHRINKAGE = 0.3  # added to the variance of every state, so that none is trusted by chance
+_SHRINKAGE = 1.0  # added to the variance of every state, so that none is trusted by chance
 
 
 def fit_campaign(

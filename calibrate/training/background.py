@@ -14,7 +14,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from telescope.models.batch_model import Floats
 
-_FACTORS = 160
+_FACTORS, _SKETCH_ROWS = 128, 256
 _PREFIX = "background/"
 
 
@@ -22,13 +22,16 @@ _PREFIX = "background/"
 class Background:
     """One normal distribution for each kind of text. All share one covariance.
 
-    In units of `spread`, that covariance is `factors.T @ factors`, plus `residual` on its diagonal.
+    In units of `spread`, it is near `factors.T @ factors`, plus `residual` on its diagonal.
+    That form can be inverted, but a probe fitted against it finds what it underrates. So variance
+    is read from `sketch`, whose rows are random mixtures of all the texts.
     """
 
     spread: Floats
     centres: Floats
     factors: Floats
     residual: Floats
+    sketch: Floats
 
     @classmethod
     def fit(cls, states: Floats, kinds: Sequence[Hashable]) -> Self:
@@ -44,7 +47,9 @@ class Background:
         )
         factors = directions * strengths[:, None] / np.sqrt(len(flat), dtype=np.float32)
         residual = np.maximum(within.var(axis=0) - np.square(factors).sum(axis=0), 1e-3)
-        return cls(spread, centres, factors, residual)
+        mixtures = np.random.default_rng(0).standard_normal((_SKETCH_ROWS, len(flat)), np.float32)
+        sketch = mixtures @ within / np.sqrt(mixtures.size, dtype=np.float32)
+        return cls(spread, centres, factors, residual, sketch)
 
     @classmethod
     def among(cls, stored: Mapping[str, Floats]) -> Self | None:
@@ -57,8 +62,7 @@ class Background:
     def quantile(self, direction: Floats, share: float) -> float:
         """That share of human texts falls below this value along `direction`."""
         means = self.centres @ direction
-        variance = np.square(self.factors @ direction).sum() + self.residual @ np.square(direction)
-        deviation = float(np.sqrt(variance))
+        deviation = float(np.linalg.norm(self.sketch @ direction))
 
         def excess(value: float) -> float:
             return float(ndtr((value - means) / deviation).mean()) - share
