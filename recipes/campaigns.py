@@ -82,11 +82,16 @@ def main(data: Path, profile: str = "default") -> None:
         _, states, is_human = read(half(rows, False, TESTED))
         humans, machines = logits(probe, states[is_human]), logits(probe, states[~is_human])
         known = {row["source"] for row in rows}
-        elsewhere = logits(probe, other_states[[row["source"] not in known for row in others]])
+        languages = {row["language"] for row in taught if row["label"] == "machine"}
+        elsewhere = [
+            logit < 0 and row["language"] in languages
+            for row, logit in zip(others, logits(probe, other_states), strict=True)
+            if row["source"] not in known
+        ]
         print(
             f"{name:28}{(machines < np.quantile(humans, 0.01)).mean():6.1%};"
             f"{(machines < 0).mean():6.1%} of {len(machines)},{(humans < 0).mean():5.1%} of"
-            f" {len(humans)};{(elsewhere < 0).mean():6.2%}; {word_overlap(*texts):.2f}",
+            f" {len(humans)};{np.mean(elsewhere):6.2%}; {word_overlap(*texts):.2f}",
             flush=True,
         )
 

@@ -97,7 +97,7 @@ def train(rows: list[Row], scaling: list[Row], settings: Settings) -> ProfileSpe
     is_human, weights = np.array([each.is_human for each in excerpts]), row_weights(rows, excerpts)
     probe = with_first_classifier(fit_probe(states, is_human, weights), human_states)
     kinds = [(row["source"], row["language"]) for row in rows if row["label"] == "human"]
-    background = Background.fit(states[is_human], kinds)
+    background = Background.fit(states[is_human], kinds, probe)
     ngrams = fit_ngrams(excerpts, weights, inverse_penalty=3)
     files = {
         "encoder": run.stored({"encoder": probe, **background.arrays()}),

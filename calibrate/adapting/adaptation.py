@@ -3,7 +3,7 @@
 The profile's own tests and thresholds stay as they are, so it loses none of its flags.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,6 +28,7 @@ from telescope.text.printable import note
 from telescope.text.sameness import text_digest
 
 _HELD_OUT_FOLDS = 3  # a third of the groups
+_NEVER_LOWEST = 100.0
 _SLOPE = 2.0  # of the test: steep, so that it leaves the score of a plainly human post alone
 
 
@@ -85,9 +86,11 @@ class CampaignLearner:
         groups = np.array([group_of(example) for example in examples])
         warn_if_unlike(*(np.array(texts)[rows].tolist() for rows in (~is_human, is_human)))
 
+        languages = {example.language for example in examples if example.label == "machine"}
+
         def learned_from(rows: Sequence[int]) -> Profile:
             own = states[rows], is_human[rows], groups[rows].tolist()
-            return self._with(fit_campaign(*own, self._background, sampled))
+            return self._with(fit_campaign(*own, self._background, sampled), languages)
 
         folds = StratifiedGroupKFold(_HELD_OUT_FOLDS, shuffle=True, random_state=self._seed)
         seen, held = next(folds.split(states, is_human, groups))
@@ -115,7 +118,7 @@ class CampaignLearner:
         """Those that can be scored, with the text and the states of each one's first segment."""
         prepared = [(each, scoring.pipeline.prepare(each.to_post())) for each in examples]
         usable = [
-            (example, post.segments[0].text)
+            (replace(example, language=post.unscored.language), post.segments[0].text)
             for example, post in prepared
             if post.segments and not post.unscored.quoted_only
         ]
@@ -126,7 +129,8 @@ class CampaignLearner:
         texts = [text for _, text in usable]
         return [example for example, _ in usable], texts, np.array(scoring.states(probe, texts))
 
-    def _with(self, probe: Array) -> Profile:
+    def _with(self, probe: Array, languages: Collection[str | None]) -> Profile:
+        """The new test applies only to the campaign's languages."""
         run = TrainingRun.from_settings(self._settings, self._seed)
         scorer = self._base.spec.scorers[0]
         name = f"campaign{sum(each.startswith('campaign') for each in scorer.named_parts) + 1}"
@@ -136,9 +140,11 @@ class CampaignLearner:
             for key, array in Weights(scorer.head).items()
             if not key.startswith(("tier/", "slack/"))
         }
-        for language, bands in self._thresholds.languages.items():
-            highest = max(band.threshold for band in bands)
-            arrays[f"test/{name}/{name}.{language}"] = np.array([_SLOPE, highest])
+        for language in scorer.languages:
+            bands = self._thresholds.languages.get(language, [])
+            highest = max((band.threshold for band in bands), default=0.0)
+            weights = [_SLOPE, highest] if language in languages else [0, _NEVER_LOWEST]
+            arrays[f"test/{name}/{name}.{language}"] = np.array(weights)
         encoder = scorer.named_parts[self._probe_name].encoder
         part = PartSpec(kind="probe", name=name, encoder=encoder, weights=run.stored({name: probe}))
         combiner = CombinerSpec(kind="minimum", weights=run.stored(arrays))

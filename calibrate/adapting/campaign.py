@@ -13,7 +13,8 @@ from telescope.models.batch_model import Floats
 from telescope.profiles.thresholds import conformal_threshold
 
 ADDED_FPR = 0.005  # the most that the probe adds, on human posts like those given
-_BACKGROUND_FPR = 0.0005  # a tenth of that, since real text has longer tails than a normal model
+# Of the background. It is so far below that because a kind of text that it lacks can lie well away.
+_BACKGROUND_FPR = 1e-6
 _FOLDS = 4
 _SHRINKAGE = 1.0  # added to the variance of every state, so that none is trusted by chance
 
@@ -58,7 +59,8 @@ def _direction(states: Floats, is_human: NDArray[np.bool_], background: Backgrou
     gap = (means[1] - means[0]) / (background.residual + _SHRINKAGE)
     inner = np.eye(len(factors), dtype=np.float32) + weighted @ factors.T
     direction: Floats = gap - weighted.T @ np.linalg.solve(inner, factors @ gap)
-    return direction / np.linalg.norm(direction)
+    # Half of it stays the profile's own probe, which knows far more kinds of human text.
+    return background.standardised(direction) + background.standardised(background.general)
 
 
 def _midpoint(states: Floats, is_human: NDArray[np.bool_], probe: Array) -> float:

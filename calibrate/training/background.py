@@ -12,6 +12,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 from sklearn.utils.extmath import randomized_svd
 
+from calibrate.training.probes import Array
 from telescope.models.batch_model import Floats
 
 _FACTORS, _SKETCH_ROWS = 128, 256
@@ -32,9 +33,10 @@ class Background:
     factors: Floats
     residual: Floats
     sketch: Floats
+    general: Floats  # the direction of the profile's own probe
 
     @classmethod
-    def fit(cls, states: Floats, kinds: Sequence[Hashable]) -> Self:
+    def fit(cls, states: Floats, kinds: Sequence[Hashable], probe: Array) -> Self:
         flat = states.reshape(len(states), -1)
         spread = flat.std(axis=0) + 1e-6
         numbers = {kind: at for at, kind in enumerate(dict.fromkeys(kinds))}
@@ -49,7 +51,9 @@ class Background:
         residual = np.maximum(within.var(axis=0) - np.square(factors).sum(axis=0), 1e-3)
         mixtures = np.random.default_rng(0).standard_normal((_SKETCH_ROWS, len(flat)), np.float32)
         sketch = mixtures @ within / np.sqrt(mixtures.size, dtype=np.float32)
-        return cls(spread, centres, factors, residual, sketch)
+        return cls(
+            spread, centres, factors, residual, sketch, (probe[:-1] * spread).astype(np.float32)
+        )
 
     @classmethod
     def among(cls, stored: Mapping[str, Floats]) -> Self | None:
@@ -58,6 +62,10 @@ class Background:
 
     def arrays(self) -> dict[str, Floats]:
         return {_PREFIX + name: array for name, array in vars(self).items()}
+
+    def standardised(self, direction: Floats) -> Floats:
+        """Scaled so that human text has a deviation of 1 along it."""
+        return direction / max(float(np.linalg.norm(self.sketch @ direction)), 1e-12)
 
     def quantile(self, direction: Floats, share: float) -> float:
         """That share of human texts falls below this value along `direction`."""

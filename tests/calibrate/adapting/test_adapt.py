@@ -25,11 +25,11 @@ def rows(label, count, seed, words=None):
     """A campaign keeps to a few words, and people use them all."""
     chance, words = (
         random.Random(f"{label}{seed}"),
-        words or WORDS[:: 25 if label == "machine" else 1],
+        words or WORDS[:: 150 if label == "machine" else 1],
     )
     return [
         {
-            "text": " ".join(chance.choices(words, k=20)),
+            "text": " ".join(chance.choices(words, k=30)),
             "label": label,
             "language": "es",
             "author": f"{label}-{number % 12}",
@@ -63,9 +63,10 @@ def base(tmp_path_factory):
     scoring = CachedScoring(profile([pair, probe], CombinerSpec()), Settings(cache_dir=folder))
     reader = scoring.pipeline.scorers[0].parts["probe"]
     states = np.array(scoring.states(reader, [row["text"] for row in humans]))
-    background = Background.fit(states, [number % 2 for number in range(len(states))])
+    no_probe = np.zeros(states[0].size + 1)
+    background = Background.fit(states, [number % 2 for number in range(len(states))], no_probe)
     weights, combiner = folder / "probe.safetensors", folder / "combiner.safetensors"
-    save_weights({"probe": np.zeros(states[0].size + 1), **background.arrays()}, weights)
+    save_weights({"probe": no_probe, **background.arrays()}, weights)
     save_weights({"test/ratio/statistics": np.eye(11)[0], "tail_scale": [0]}, combiner)
     made = profile(
         [pair, probe.model_copy(update={"weights": str(weights)})],
@@ -76,7 +77,7 @@ def base(tmp_path_factory):
     table = ThresholdTable(
         fingerprint=made.fingerprint,
         objective="fpr",
-        languages={"es": [band]},
+        languages={"es": [band], "gl": [band]},
         cascade_margins={"es": 0},
     )
     made.save(folder / "base", table)
@@ -108,12 +109,17 @@ def test_it_learns_a_campaign_and_forgets_nothing(adapt, base, tmp_path):
     assert before.any()
     assert after[before].all()
     assert after.sum() <= before.sum() + 1
+    in_galician = [Post(row["text"], language="gl") for row in campaign]
+    labels = [
+        [v.label for v in Detector.load(each).detect(in_galician)] for each in (base, adapted)
+    ]
+    assert labels[0] == labels[1]
     assert "holds a profile" in adapt(DECIDED).stderr
 
 
 def test_a_second_campaign_is_added_to_the_first(adapt, tmp_path):
     adapt(DECIDED)
-    second = rows("machine", 60, 3, WORDS[7::25])
+    second = rows("machine", 60, 3, WORDS[7::150])
     sample = write_rows(tmp_path / "sample.jsonl", rows("human", 210, 4))
     decided = second[:40] + DECIDED[40:]
     finished = adapt(decided, "--sample", sample, profile=tmp_path / "adapted", out="twice")
