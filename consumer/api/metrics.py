@@ -18,7 +18,7 @@ class ApiMetrics(Metrics):
         super().__init__(settings)
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        of_posts = self.posts, self.undecided, self.score, self.binoculars
+        of_posts = self.posts, self.undecided, self.score, self.binoculars, self.out_of_memory
         of_batches = self.tokens, self.padding, self.stage, self.fill, self.device_memory
         for shared in (*of_posts, *of_batches, self.stalled, self.profile, self.reloads):
             registry.register(shared)

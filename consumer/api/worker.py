@@ -81,6 +81,9 @@ class Worker(Monitor):
         self.metrics.count_batch(batch)
         self._moved()
 
+    def out_of_memory(self, tokens: int) -> None:
+        self.metrics.out_of_memory.inc()
+
     def should_stop(self) -> bool:
         """Once half of the group's text has no caller. The rest then starts again, from the
         results that the detector remembers, so all the restarts cost less than the first try."""
