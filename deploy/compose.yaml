@@ -29,28 +29,56 @@ services:
     entrypoint: [sh, -ec]
     command:
       - >-
-        for topic in posts mgt-verdicts mgt-dead-letters; do
+        for topic in posts mgt-verdicts mgt-dead-letters mgt-evidence; do
         /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092
-        --create --if-not-exists --partitions 6 --topic $$topic; done
+        --create --if-not-exists --partitions 6 --topic $$topic; done;
+        /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092
+        --create --if-not-exists --partitions 6 --topic mgt-accounts --config cleanup.policy=compact
 
   telescope:
     image: telescope:cpu
     build: { context: .., dockerfile: deploy/Dockerfile, target: cpu }
     depends_on:
       topics: { condition: service_completed_successfully }
-    environment:
+    environment: &settings
       TELESCOPE_BOOTSTRAP_SERVERS: kafka:19092
+      TELESCOPE_EVIDENCE_TOPIC: mgt-evidence
+      TELESCOPE_AUTHOR_FIELD: author
       TELESCOPE_PUBLISH: all
     volumes: ["models:/models"]
     restart: on-failure
     stop_grace_period: 70s
-    healthcheck:
+    healthcheck: &healthcheck
       test:
         - CMD
         - python
         - -c
         - import urllib.request; urllib.request.urlopen("http://127.0.0.1:9464/healthz")
       start_period: 1m
+
+  watch:
+    image: telescope:cpu
+    pull_policy: never # the service above builds it
+    command: [watch]
+    depends_on:
+      telescope: { condition: service_started }
+    environment: *settings
+    restart: on-failure
+    stop_grace_period: 70s
+    healthcheck: *healthcheck
+
+  # TELESCOPE_API_TOKEN=... docker compose --profile api up
+  api:
+    profiles: [api]
+    image: telescope:cpu
+    pull_policy: never
+    command: [serve]
+    ports: ["127.0.0.1:9464:9464"]
+    environment:
+      TELESCOPE_API_TOKEN: ${TELESCOPE_API_TOKEN:-} # it refuses to start without one
+    volumes: ["models:/models"]
+    stop_grace_period: 70s
+    healthcheck: *healthcheck
 
   prometheus:
     image: prom/prometheus:v3.5.0

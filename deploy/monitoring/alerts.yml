@@ -2,7 +2,7 @@ groups:
   - name: telescope
     rules:
       - alert: TelescopeDown
-        expr: absent(telescope_broker_up == 1)
+        expr: absent(telescope_broker_up == 1 unless on (instance) telescope_watch_records_total)
         for: 5m
         labels: { severity: critical }
         annotations:
@@ -12,7 +12,9 @@ groups:
         expr: |
           sum(telescope_lag) > 100
           and
-          sum(telescope_lag) > 300 * sum(rate(telescope_posts_total[10m]))
+          sum(telescope_lag) > 300 * sum(
+            rate(telescope_posts_total[10m]) unless on (instance) telescope_api_queue_posts
+          )
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -29,6 +31,35 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Records are going unjudged, as {{ $labels.cause }}.
+
+      - alert: TelescopeWrongFormat
+        expr: telescope_wrong_format == 1
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: >-
+            Nearly no recent record on {{ $labels.instance }} holds a post. A producer has changed
+            its format, or the stream needs TELESCOPE_FILTER.
+
+      - alert: TelescopeRegistryDown
+        expr: telescope_registry_up == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Records on {{ $labels.instance }} wait for the Schema Registry.
+
+      - alert: TelescopeSlowKafka
+        expr: telescope_window_limit < 8
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Kafka takes the verdicts of {{ $labels.instance }} slowly, as under a quota.
+
+      - alert: TelescopeOutOfMemory
+        expr: sum by (instance) (increase(telescope_out_of_memory_total[15m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Posts did not fit in memory on {{ $labels.instance }}, and were left unscored.
 
       - alert: TelescopeScorerStuck
         expr: telescope_scorer_stalled_seconds > 60
@@ -64,3 +95,41 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The flag rate of {{ $labels.language }} has doubled or halved since the day before.
+
+  # `serve` and `watch` are optional, so each counts as down only if it ran in the last day.
+  - name: telescope-api
+    rules:
+      - alert: TelescopeApiDown
+        expr: |
+          count(count_over_time(telescope_api_queue_posts[1d]))
+          unless count(telescope_profile_info and on (instance) telescope_api_queue_posts)
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No API server is running with its models loaded.
+
+      - alert: TelescopeApiOverloaded
+        expr: |
+          sum(rate(telescope_api_requests_total{status=~"429|499"}[5m]))
+          > sum(rate(telescope_api_requests_total[5m])) / 20
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Over 5% of requests meet a full queue, or their callers give up. Add instances.
+
+      - alert: TelescopeApiFailing
+        expr: sum by (instance) (increase(telescope_api_requests_total{status="500"}[15m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: The detector on {{ $labels.instance }} has failed requests. See its log.
+
+  - name: telescope-watch
+    rules:
+      - alert: TelescopeWatchDown
+        expr: |
+          count(count_over_time(telescope_watch_records_total[1d]))
+          unless count(telescope_broker_up == 1 and on (instance) telescope_watch_records_total)
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: No instance of watch is running and reaching Kafka, so no account is being judged.

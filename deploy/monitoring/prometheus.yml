@@ -9,3 +9,13 @@ scrape_configs:
       - names: [telescope]
         type: A
         port: 9464
+  - job_name: telescope-api
+    dns_sd_configs:
+      - names: [api]
+        type: A
+        port: 9464
+  - job_name: telescope-watch
+    dns_sd_configs:
+      - names: [watch]
+        type: A
+        port: 9464

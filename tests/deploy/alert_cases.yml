@@ -8,6 +8,9 @@ tests:
     input_series:
       - { series: 'telescope_broker_up{instance="a"}', values: 1x10 0x20 }
       - { series: 'telescope_broker_up{instance="b"}', values: 0x30 }
+      # `watch` reaches Kafka too, but judges no post.
+      - { series: 'telescope_broker_up{instance="w"}', values: 1x30 }
+      - { series: 'telescope_watch_records_total{instance="w"}', values: 0x30 }
     alert_rule_test:
       - { alertname: TelescopeDown, eval_time: 10m }
       - alertname: TelescopeDown
@@ -22,6 +25,9 @@ tests:
     input_series:
       - { series: 'telescope_lag{partition="0"}', values: 5000x60 }
       - { series: 'telescope_posts_total{label="human"}', values: 0+6000x30 180060+60x30 }
+      # The API's posts do not shorten the backlog.
+      - { series: 'telescope_posts_total{label="human",instance="api"}', values: 0+6000x60 }
+      - { series: 'telescope_api_queue_posts{instance="api"}', values: 0x60 }
     alert_rule_test:
       - { alertname: TelescopeLagging, eval_time: 30m }
       - alertname: TelescopeLagging
@@ -99,3 +105,91 @@ tests:
           - exp_labels: { severity: warning, language: pt }
             exp_annotations:
               summary: The flag rate of pt has doubled or halved since the day before.
+
+  - name: the API refuses 2% of requests and then 20%, and later fails one
+    interval: 1m
+    input_series:
+      - { series: 'telescope_api_requests_total{instance="a",status="200"}', values: 0+100x50 }
+      - { series: 'telescope_api_requests_total{instance="a",status="429"}', values: 0+2x20 65+25x30 }
+      - { series: 'telescope_api_requests_total{instance="a",status="500"}', values: 0x35 1x15 }
+    alert_rule_test:
+      - { alertname: TelescopeApiOverloaded, eval_time: 20m }
+      - { alertname: TelescopeApiFailing, eval_time: 20m }
+      - alertname: TelescopeApiOverloaded
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: Over 5% of requests meet a full queue, or their callers give up. Add instances.
+      - alertname: TelescopeApiFailing
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: a }
+            exp_annotations:
+              summary: The detector on a has failed requests. See its log.
+
+  - name: after ten minutes the format changes, the registry goes, Kafka slows and memory runs out
+    interval: 1m
+    input_series:
+      - { series: 'telescope_wrong_format{instance="a"}', values: 0x10 1x20 }
+      - { series: 'telescope_registry_up{instance="a"}', values: 1x10 0x20 }
+      - { series: 'telescope_window_limit{instance="a"}', values: 8x10 2x20 }
+      - { series: 'telescope_out_of_memory_total{instance="a"}', values: 3x15 4x15 }
+    alert_rule_test:
+      - { alertname: TelescopeWrongFormat, eval_time: 10m }
+      - { alertname: TelescopeRegistryDown, eval_time: 10m }
+      - { alertname: TelescopeSlowKafka, eval_time: 10m }
+      - { alertname: TelescopeOutOfMemory, eval_time: 10m }
+      - alertname: TelescopeWrongFormat
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: a }
+            exp_annotations:
+              summary: >-
+                Nearly no recent record on a holds a post. A producer has changed its format, or
+                the stream needs TELESCOPE_FILTER.
+      - alertname: TelescopeRegistryDown
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: a }
+            exp_annotations:
+              summary: Records on a wait for the Schema Registry.
+      - alertname: TelescopeSlowKafka
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a }
+            exp_annotations:
+              summary: Kafka takes the verdicts of a slowly, as under a quota.
+      - alertname: TelescopeOutOfMemory
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a }
+            exp_annotations:
+              summary: Posts did not fit in memory on a, and were left unscored.
+
+  - name: the API and watch start after ten minutes and go after twenty, while the service runs
+    interval: 1m
+    input_series:
+      - { series: 'telescope_profile_info{instance="service"}', values: 1x40 }
+      - { series: 'telescope_broker_up{instance="service"}', values: 1x40 }
+      - { series: 'telescope_profile_info{instance="api"}', values: _x10 1x10 stale }
+      - { series: 'telescope_api_queue_posts{instance="api"}', values: _x10 0x10 stale }
+      - { series: 'telescope_broker_up{instance="w"}', values: _x10 1x10 stale }
+      - { series: 'telescope_watch_records_total{instance="w"}', values: _x10 0x10 stale }
+    alert_rule_test:
+      - { alertname: TelescopeApiDown, eval_time: 9m }
+      - { alertname: TelescopeWatchDown, eval_time: 9m }
+      - { alertname: TelescopeApiDown, eval_time: 20m }
+      - { alertname: TelescopeWatchDown, eval_time: 20m }
+      - alertname: TelescopeApiDown
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: No API server is running with its models loaded.
+      - alertname: TelescopeWatchDown
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: No instance of watch is running and reaching Kafka, so no account is being judged.

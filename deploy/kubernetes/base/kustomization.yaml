@@ -4,7 +4,7 @@ resources: [deployment.yaml]
 configMapGenerator:
   - name: telescope
     literals:
-      - TELESCOPE_BOOTSTRAP_SERVERS=kafka:9092
+      - TELESCOPE_BOOTSTRAP_SERVERS=kafka:9092 # list several, with commas
       - TELESCOPE_INPUT_TOPIC=posts
       - TELESCOPE_GROUP_ID=telescope
       - TELESCOPE_DRAIN_SECONDS=60

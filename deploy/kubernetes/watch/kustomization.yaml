@@ -1,0 +1,30 @@
+# `telescope watch`, in the pod of `base`. The service needs the evidence component too.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../base]
+components: [../components/evidence] # and ../components/login, if the service has it
+nameSuffix: -watch
+labels:
+  - pairs: { app.kubernetes.io/name: telescope-watch }
+    includeSelectors: true
+patches:
+  - patch: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata:
+        name: telescope
+      spec:
+        template:
+          spec:
+            containers:
+              - name: telescope
+                args: [watch]
+                resources:
+                  requests: { cpu: "1", memory: 512Mi }
+                  limits: { memory: 1Gi }
+                volumeMounts:
+                  - { mountPath: /models, $patch: delete }
+                  - { name: state, mountPath: /state }
+            volumes:
+              - { name: models, $patch: delete }
+              - { name: state, emptyDir: {} } # a new pod rebuilds it from Kafka
