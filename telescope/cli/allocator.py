@@ -1,5 +1,6 @@
 """The use of memory in processes that Telescope owns. A host that embeds it decides for itself."""
 
+import atexit
 import ctypes
 import gc
 import platform
@@ -7,10 +8,16 @@ import sys
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _MEGABYTE = 1024 * 1024
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def keep_freed_memory() -> None:
-    """Else glibc hands each batch's tensors back to the kernel, and the next faults them in."""
+    """Else glibc hands each batch's tensors back to the kernel, and the next faults them in.
+
+    Python also looks for cycles less often, and not at exit: each search walks all of torch.
+    """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * _MEGABYTE)

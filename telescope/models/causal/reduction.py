@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor
-from torch.linalg import vecdot
 
 TileSums = Callable[[Tensor, Tensor], Tensor]
 
@@ -14,8 +13,9 @@ def tile_sums(observer: Tensor, performer: Tensor) -> Tensor:
     observer, performer = observer.float(), performer.float()
     top_o, top_p = observer.amax(1), performer.amax(1)
     exp_o, exp_p = (observer - top_o[:, None]).exp_(), (performer - top_p[:, None]).exp_()
-    products = vecdot(exp_o, observer), vecdot(exp_o, performer), vecdot(exp_p, performer)
-    return torch.stack([top_o, top_p, exp_o.sum(1), exp_p.sum(1), *products])
+    mass_o, mass_p, p_by_o = exp_o.sum(1), exp_p.sum(1), (exp_o * performer).sum(1)
+    o_by_o, p_by_p = exp_o.mul_(observer).sum(1), exp_p.mul_(performer).sum(1)
+    return torch.stack([top_o, top_p, mass_o, mass_p, o_by_o, p_by_o, p_by_p])
 
 
 def token_statistics(

@@ -49,6 +49,7 @@ def test_variable_length_attention_is_called_as_torch_expects():
     assert variable_length(query, key, key, batch).shape == query.shape
 
 
+@pytest.mark.slow
 def test_the_triton_reduction_equals_the_plain_one_in_the_interpreter():
     pytest.importorskip("triton")
     check = """
