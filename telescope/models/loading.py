@@ -69,8 +69,9 @@ def load_model(auto_class: Any, spec: ModelSpec, **options: Any) -> Any:
     """The base model, on the CPU and without its adapter."""
     spec = pinned(spec)  # on the branch `main`, transformers asks the hub to convert a pickle
     named_weights = getattr(load_config(spec), "transformers_weights", None) or ".safetensors"
-    # A config.json may name a kernel on the hub. None stands for the library's own.
-    kernels = {"attn_implementation": None, "experts_implementation": None, "use_kernels": False}
+    # A config.json may name a kernel on the hub, under either name. None is the library's own.
+    for name in ("attn_implementation", "experts_implementation"):
+        options[f"_{name}"] = options.setdefault(name, None)
     with loading(spec.model), _no_hub_kernels():
         if not named_weights.endswith((".safetensors", ".safetensors.index.json")):
             raise ValueError(f"its config.json names the weights {named_weights}")
@@ -79,7 +80,7 @@ def load_model(auto_class: Any, spec: ModelSpec, **options: Any) -> Any:
             revision=spec.revision,
             use_safetensors=True,
             trust_remote_code=False,
-            **kernels | options,
+            **{"use_kernels": False} | options,
         )
     return model.eval().requires_grad_(False)
 
