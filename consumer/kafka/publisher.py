@@ -44,7 +44,7 @@ class Publisher:
                 sends.append(self.producer.send(topic, value, key, headers))
             deadline = time.monotonic() + self._seconds
             for send in sends:
-                send.get(timeout=max(0, deadline - time.monotonic()))
+                self._wait_for(send, deadline)
         except errors.KafkaError as error:
             # One refusal fails the other sends too, with an error that does not say why.
             failures = [error, *(send.exception for send in sends if send.failed())]
@@ -66,6 +66,13 @@ class Publisher:
         drop_unsent(self.producer)
         with suppress(errors.KafkaTimeoutError):
             self.producer.close(timeout=1)
+
+    def _wait_for(self, send: Any, deadline: float) -> None:
+        try:
+            send.get(timeout=max(0, deadline - time.monotonic()))
+        except errors.KafkaTimeoutError:
+            message = f"Kafka did not acknowledge every message in {self._seconds:g} seconds."
+            raise errors.KafkaTimeoutError(message) from None
 
     def _call_with_deadline(self, call: Callable[..., None], *arguments: Any) -> None:
         """The client's transaction calls wait for ever for a coordinator that has stopped."""
