@@ -78,7 +78,6 @@ class Metrics:
             self.undecided.labels(reason)
         for cause in get_args(Cause):
             self.dead_letters.labels(cause)
-        self.window_limit.set(self._settings.window_size)
         for outcome in ("loaded", "refused"):
             self.reloads.labels(outcome)
 

@@ -44,6 +44,7 @@ def assembled(
         intake = parts.enter_context(closing(Intake(settings, metrics)))
         parts.enter_context(closing(BrokerProbe(settings, inputs, intake, health, metrics))).start()
         delivery = Delivery(settings, intake, topics)
+        metrics.window_limit.set_function(lambda: delivery.back_pressure.records)
         parts.callback(delivery.disconnect)
         through_failover(delivery.connect)
         log.info("connected", http_port=port, group=settings.group_id, delivery=settings.delivery)

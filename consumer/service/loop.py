@@ -95,7 +95,6 @@ class Service:
         window, outcomes = judged
         with self.metrics.stage.labels("publishing").time():
             self.delivery.deliver(window, outcomes, self._digest if self.guard.proven else "")
-        self.metrics.window_limit.set(self.delivery.back_pressure.records)
         self.metrics.count_committed(outcomes)
         log.debug("window_committed", records=len(outcomes))
         for _, result in outcomes:

@@ -22,6 +22,9 @@ CLOSE_SECONDS = 5
 def serve(settings: ServiceSettings, load: LoadDetector) -> None:
     """Runs until SIGTERM or SIGINT. Call it on the main thread."""
     configure_logs(settings.log_level)
+    # A producer that is dropped with messages unsent raises as it is collected. The default hook
+    # would write that straight to standard error, which may be blocked.
+    sys.unraisablehook = lambda ignored: log.debug("ignored_error", error=repr(ignored.exc_value))
     requests = Requests()
 
     def reload(*_: object) -> None:

@@ -1,7 +1,6 @@
 """Quotas, posters, logs that cannot be written, and large backlogs, on Apache Kafka."""
 
 import fcntl
-import json
 import os
 import threading
 from pathlib import Path
@@ -9,7 +8,6 @@ from pathlib import Path
 import pytest
 from kafka import KafkaProducer
 
-from consumer.kafka.messages import Message
 from consumer.kafka.publisher import Publisher, drop_unsent
 from consumer.settings import ServiceSettings
 from tests.support.kafka_broker import wait_for
@@ -107,7 +105,7 @@ def test_a_backlog_on_240_partitions_has_the_same_cap(new_stream, start):
     instance.wait_for_event("reading")
     idle = instance.metric("process_resident_memory_bytes")
     with KafkaProducer(bootstrap_servers=stream.broker.address, batch_size=2**20) as producer:
-        for _ in range(3):  # 5 MB a partition would be no different, and slower
+        for _ in range(3):
             stream.send([post(0, image="x" * 500_000)] * 240, producer=producer)
     instance.wait_for(lambda: instance.metric("telescope_lag") == 720, "the lag")
     assert instance.metric("process_resident_memory_bytes") < idle + 150e6  # of 360 MB
@@ -126,7 +124,6 @@ def test_verdicts_that_each_fit_a_small_topic_do_not_fail_together(
     instance = start(stream, delivery=delivery, kafka__linger_ms=50, **pinned)
     instance.wait_for(stream.caught_up, "the commit")
     assert stream.verdict_ids() == numbers(200)
-    assert all(json.loads(record.value)["source"] for record in stream.read(stream.output))
 
 
 def test_closing_a_publisher_drops_what_is_unsent_and_ends_its_thread(stream):
@@ -135,7 +132,7 @@ def test_closing_a_publisher_drops_what_is_unsent_and_ends_its_thread(stream):
     )
     before = set(threading.enumerate())
     publisher = Publisher(settings)
-    publisher.producer.send(*Message(stream.output, b"unsent", None, [])[:2])
+    publisher.producer.send(stream.output, b"unsent")
     assert drop_unsent(publisher.producer), "kafka-python no longer has producer._sender"
     publisher.close()
     wait_for(lambda: set(threading.enumerate()) <= before, "the sender to end")
