@@ -70,7 +70,13 @@ def message_for(outcome: Outcome, topic: TopicFacts, post_id: str | None = None)
 
 def _cut_to_fit(verdict: Verdict, record: Record, max_bytes: int) -> str:
     """Gives up what the post itself supplied, a part at a time, and never the label."""
-    shorter = {"fields": {}, "author": None, "id": place(record), "language": None, "spans": []}
+    shorter: dict[str, object] = {
+        "fields": {},
+        "author": None,
+        "id": place(record),
+        "language": None,
+        "spans": [],
+    }
     for part, short in shorter.items():
         if len(line := verdict.to_json()) <= max_bytes:
             return line

@@ -80,7 +80,8 @@ class Publisher:
 
         def run() -> None:
             try:
-                done.set_result(call(*arguments))
+                call(*arguments)
+                done.set_result(None)
             except Exception as error:
                 done.set_exception(error)
 

@@ -38,7 +38,7 @@ from telescope.post import Post
 from telescope.verdict import Deletion, Label, Verdict
 
 WINDOW_SECONDS = 10
-_COUNTED = {
+_COUNTED: dict[type, str] = {
     DeadLetter: "Bad records",
     type(None): "Tombstones",
     PassedOver: "Passed over",

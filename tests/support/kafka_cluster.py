@@ -37,7 +37,8 @@ class KafkaCluster:
 
         def settled():
             with suppress(KafkaError), KafkaAdminClient(**options) as admin:
-                return len(admin.describe_cluster()["brokers"]) == len(live)
+                known = admin.describe_cluster()["brokers"]
+                return sum(not each.get("is_fenced") for each in known) == len(live)
 
         wait_for(settled, "the cluster to settle", seconds=300)
         self.admin = KafkaAdminClient(**options)

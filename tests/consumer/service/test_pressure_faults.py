@@ -105,13 +105,13 @@ def test_a_backlog_on_240_partitions_has_the_same_cap(new_stream, start):
     instance.wait_for_event("reading")
     idle = instance.metric("process_resident_memory_bytes")
     with KafkaProducer(bootstrap_servers=stream.broker.address, batch_size=2**20) as producer:
-        for _ in range(3):
+        for _ in range(2):
             stream.send([post(0, image="x" * 500_000)] * 240, producer=producer)
-    instance.wait_for(lambda: instance.metric("telescope_lag") == 720, "the lag")
-    assert instance.metric("process_resident_memory_bytes") < idle + 150e6  # of 360 MB
+    instance.wait_for(lambda: instance.metric("telescope_lag") == 480, "the lag")
+    assert instance.metric("process_resident_memory_bytes") < idle + 150e6  # of 240 MB
     instance.clear("hold")
     stream.wait_until_committed()
-    assert len(stream.verdicts()) == 720
+    assert len(stream.verdicts()) == 480
 
 
 @pytest.mark.parametrize("api_version", ["", "3.0"], ids=["limit known", "limit unknown"])

@@ -39,18 +39,20 @@ def judge(scoring, lease):
 
 
 def test_a_reload_frees_the_old_models(scoring, monkeypatch):
-    run, used = Pair.run, weakref.WeakSet()
+    run, used = Pair.run, weakref.WeakValueDictionary()
 
     def noting_the_pair(self, batch):
-        used.add(self)
+        used[id(self)] = self
         return run(self, batch)
 
     with monkeypatch.context() as patched:
         patched.setattr(Pair, "run", noting_the_pair)
         judge(scoring, Lease())
     assert len(used) == 1
-    next(iter(used)).cycle = list(used)  # as models with hooks have
+    cycle = list(used.values())  # only the collector frees it, as with a model that has hooks
+    cycle.append(cycle)
     gc.disable()
+    del cycle
     try:
         scoring.start_reload()
         scoring.collect(120)
