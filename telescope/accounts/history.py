@@ -7,7 +7,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Container
 from datetime import datetime, timedelta
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 from pydantic_core import from_json, to_json
 
@@ -201,7 +201,8 @@ class History:
         return Entry._make([*numbers, *from_json(self._names[place])])
 
     def _insert(self, place: int, entry: Entry) -> None:
-        self._numbers[place * _WIDTH : place * _WIDTH] = array("q", entry[:_WIDTH])
+        numbers = cast("tuple[int, ...]", entry[:_WIDTH])
+        self._numbers[place * _WIDTH : place * _WIDTH] = array("q", numbers)
         self._names.insert(place, to_json(entry[_WIDTH:]))
 
     def _remove(self, start: int, stop: int) -> None:

@@ -23,7 +23,7 @@ def test_the_samples_get_a_table_and_a_summary(invoke, tiny_profile, monkeypatch
     flagged = sum(row[1] == "machine" for row in rows)
     assert f"{len(rows)} posts: {flagged} flagged" in done.stdout
     assert "Written by a language model" in done.stdout
-    assert done.stdout.splitlines()[-1].startswith("a language model")
+    assert done.stdout.rpartition("Most suspect posts")[2].strip().startswith("a language model")
 
 
 @pytest.mark.models
