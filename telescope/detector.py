@@ -1,5 +1,7 @@
 """The plugin: texts in, verdicts out."""
 
+from concurrent.futures import ThreadPoolExecutor
+from telescope.text.language import identify
 import asyncio
 import math
 import os
@@ -94,10 +96,12 @@ class Detector:
         if cascade and not (thresholds and thresholds.cascade_margins):
             raise UserError(
                 f"{loaded.name} has no calibrated part that is cheaper than its pair. Turn the"
-                " cascade off, or use a calibrated profile from `telescope train --recipe fused`."
+                " cascade off, or use default or a calibrated profile of the fused recipe."
             )
 
-        from telescope.scoring.pipeline import Pipeline
+        with ThreadPoolExecutor(1) as thread:  # the identifier loads while torch is imported
+            thread.submit(identify, "Loading.", loaded.spec.identifier)
+            from telescope.scoring.pipeline import Pipeline
 
         pipeline = Pipeline(
             loaded.spec,

@@ -1,5 +1,6 @@
 """Decodes a record's bytes and its JSON, within limits that hold for files and streams alike."""
 
+import re
 import json
 from typing import Any
 
@@ -10,6 +11,9 @@ from telescope.post import replace_surrogates
 
 MAX_RECORD_BYTES = 8 * 1024 * 1024
 MAX_NESTING = 100
+MAX_CONTAINERS = 200_000  # lists and objects, which cost far more to build than their bytes do
+
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 # A post may hold raw control characters, and NaN is not a value that a verdict can carry.
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -28,8 +32,11 @@ def decode_text(record: bytes) -> str:
 
 
 def decode_json(text: str) -> Any:
-    """Raises BadRecordError: `invalid_json` or `too_deep`."""
-    if text.count("{") + text.count("[") <= MAX_NESTING:
+    """Raises BadRecordError: `invalid_json`, `too_deep` or `too_large`."""
+    brackets = _opening_brackets(text)
+    if brackets > MAX_CONTAINERS and _opening_brackets(_STRING.sub("", text)) > MAX_CONTAINERS:
+        raise BadRecordError("too_large", f"the JSON has over {MAX_CONTAINERS} lists and objects")
+    if brackets <= MAX_NESTING:
         try:
             return from_json(text, allow_inf_nan=False)  # quick, and refuses what needs mending
         except (ValueError, TypeError):
@@ -40,6 +47,10 @@ def decode_json(text: str) -> Any:
         raise BadRecordError("too_deep", f"the JSON nests over {MAX_NESTING} deep") from None
     except ValueError as error:
         raise BadRecordError("invalid_json", f"the record is not JSON: {error}") from None
+
+
+def _opening_brackets(text: str) -> int:
+    return text.count("{") + text.count("[")
 
 
 def _mended(value: Any, levels_left: int) -> Any:
