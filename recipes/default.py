@@ -19,9 +19,9 @@ from calibrate.training.ngrams import fit_ngrams
 from calibrate.training.probes import Array, fit_early_probe, fit_probe, logits
 from calibrate.training.run import TrainingRun
 from recipes import accounts
+from recipes.combiner import cheap_scores, combiner_weights
 from recipes.corpus_rows import INFORMAL, human_rows, training_rows
 from recipes.open_data import BUILT_IN, Row, read_corpus, telescope, write_rows
-from recipes.two_tests import cheap_scores, combiner_weights
 from telescope.models.encoder import CLASSIFIER_FILE
 from telescope.profiles.profile import Profile
 from telescope.profiles.spec import CombinerSpec, PartSpec, ProfileSpec
@@ -35,7 +35,6 @@ MODEL_CARD = "README.md"
 
 # Chosen on the choosing half.
 EARLY_LAYERS = 3
-CLASSIFIER_SHARE = 0.3  # of the first classifier in the probe, in deviations of human text
 
 # Human texts of each language.
 SCALING_TEXTS, CALIBRATION_TEXTS = 150, 500
@@ -47,7 +46,7 @@ def spec_with(combiner: CombinerSpec | None = None, **weights: str) -> ProfileSp
     deep = first.encoder.model_copy(update={"states": "int8"})
     shallow = deep.model_copy(update={"layers": EARLY_LAYERS})
     parts = [
-        first.named_parts["statistics"],
+        first.named_parts["statistics"].model_copy(update={"version": 2}),
         PartSpec(kind="probe", name="encoder", encoder=deep, weights=weights.get("encoder")),
         PartSpec(kind="ngrams", weights=weights.get("ngrams")),
         PartSpec(kind="probe", name="early", encoder=shallow, weights=weights.get("early")),
@@ -71,14 +70,12 @@ def row_weights(rows: list[Row], excerpts: list[Excerpt]) -> list[float]:
     return balancing_weights(excerpts, list(own / own.mean()))
 
 
-def with_first_classifier(probe: Array, human_states: np.ndarray) -> Array:
-    """The adapter's own classifier reads the last layer's mean, and has other blind spots."""
+def first_classifier(states: np.ndarray) -> Array:
+    """The adapter's own classifier, as a probe. It reads the last layer's mean."""
     classifier = Weights(f"{FIRST.spec.scorers[0].encoder.adapter}/{CLASSIFIER_FILE}")
-    slopes = np.zeros(human_states.shape[1:])
+    slopes = np.zeros(states.shape[1:])
     slopes[-2] = classifier["weight"]
-    first = np.append(slopes, classifier["bias"])
-    probe, first = (each / logits(each, human_states).std() for each in (probe, first))
-    return probe + CLASSIFIER_SHARE * first
+    return np.append(slopes, classifier["bias"])
 
 
 def train(rows: list[Row], scaling: list[Row], settings: Settings) -> ProfileSpec:
@@ -91,16 +88,16 @@ def train(rows: list[Row], scaling: list[Row], settings: Settings) -> ProfileSpe
     texts, human_texts = [each.text for each in excerpts], [cleaned(row) for row in scaling]
     scoring = CachedScoring(Profile("the encoder", spec_with()), settings)
     reader = scoring.pipeline.scorers[0].parts["encoder"]
-    states, human_states = (np.array(scoring.states(reader, own)) for own in (texts, human_texts))
+    states = np.array(scoring.states(reader, texts))
     del scoring, reader
 
     is_human, weights = np.array([each.is_human for each in excerpts]), row_weights(rows, excerpts)
-    probe = with_first_classifier(fit_probe(states, is_human, weights), human_states)
+    probes = np.array([fit_probe(states, is_human, weights), first_classifier(states)])
     kinds = [(row["source"], row["language"]) for row in rows if row["label"] == "human"]
-    background = Background.fit(states[is_human], kinds, probe)
+    background = Background.fit(states[is_human], kinds, probes[0])
     ngrams = fit_ngrams(excerpts, weights, inverse_penalty=3)
     files = {
-        "encoder": run.stored({"encoder": probe, **background.arrays()}),
+        "encoder": run.stored({"encoder": probes, **background.arrays()}),
         "ngrams": run.stored(ngrams.arrays()),
     }
 
@@ -109,7 +106,10 @@ def train(rows: list[Row], scaling: list[Row], settings: Settings) -> ProfileSpe
         (row["language"], found[text]) for row, text in zip(scaling, human_texts, strict=True)
     ]
     combiner = combiner_weights(humans, Weights(FIRST.spec.scorers[0].head))
-    cheap = {"encoder": logits(probe, states), "ngrams": np.array(list(map(ngrams.logit, texts)))}
+    cheap = {
+        "encoder": np.array([logits(probe, states) for probe in probes]).T,
+        "ngrams": np.array([[ngrams.logit(text)] for text in texts]),
+    }
     scores = cheap_scores(combiner, cheap, [each.language for each in excerpts])
     files["early"] = run.stored({"early": fit_early_probe(states, EARLY_LAYERS, scores)})
     return spec_with(CombinerSpec(kind="minimum", weights=run.stored(combiner)), **files)

@@ -1,7 +1,5 @@
 """The plugin: texts in, verdicts out."""
 
-from concurrent.futures import ThreadPoolExecutor
-from telescope.text.language import identify
 import asyncio
 import math
 import os
@@ -9,6 +7,7 @@ import shlex
 import threading
 import weakref
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, get_args
@@ -26,6 +25,7 @@ from telescope.scoring.judging import judge
 from telescope.scoring.measurement import Measurement
 from telescope.scoring.runner import BatchRunner, RecentResults
 from telescope.settings import Settings
+from telescope.text.language import identify
 from telescope.verdict import UtcTime, Verdict
 
 if TYPE_CHECKING:

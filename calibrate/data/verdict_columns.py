@@ -69,9 +69,10 @@ class VerdictColumns:
             numbers.extend([math.nan if each is None else each for each in own + place])
         by_string = np.array(strings, object).reshape(-1, len(_STRINGS) + len(fields)).T
         by_number = np.frombuffer(numbers).reshape(-1, len(_NUMBERS)).T
+        columns: dict[str, Any] = dict(zip(_STRINGS, by_string, strict=False))
+        columns.update(zip(_NUMBERS, by_number, strict=True))
         return cls(
-            **dict(zip(_STRINGS, by_string, strict=False)),
-            **dict(zip(_NUMBERS, by_number, strict=True)),
+            **columns,
             fields=dict(zip(fields, by_string[len(_STRINGS) :], strict=True)),
             field_names=field_names or [],
         )
@@ -81,7 +82,7 @@ class VerdictColumns:
         first, *others = parts
         if not others:
             return first
-        columns = {
+        columns: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts])
             for name in _STRINGS + _NUMBERS
         }

@@ -151,7 +151,8 @@ def _matched_rows(a: VerdictColumns, b: VerdictColumns) -> tuple[Integers, Integ
 
 def _in_topic_order(verdicts: VerdictColumns) -> Integers:
     ranks = {topic: rank for rank, topic in enumerate(sorted(set(verdicts.topic)))}
-    return np.lexsort((verdicts.offset, verdicts.partition, [ranks[t] for t in verdicts.topic]))
+    topics = np.array([ranks[topic] for topic in verdicts.topic], np.float64)
+    return np.lexsort((verdicts.offset, verdicts.partition, topics))
 
 
 def _earlier_copies(values: Integers) -> Integers:

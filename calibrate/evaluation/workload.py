@@ -46,7 +46,8 @@ def workload_of(run: Run, overall: Estimates, traffic: Traffic, seed: int) -> Wo
         for rate in WORKLOAD_RATES:
             # A threshold set on so many human texts gives about that rate on new ones.
             found = binomial(rate, human), recalls[recall_name(rate)]
-            rows[rate] = _row(*(found if rate * human >= 1 else (None, None)), traffic)
+            fpr, recall = found if rate * human >= 1 else (None, None)
+            rows[rate] = _row(fpr, recall, traffic)
     return Workload(traffic.daily_volume, traffic.prevalence, rows)
 
 

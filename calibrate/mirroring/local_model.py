@@ -59,5 +59,5 @@ class LocalWriter:
         replies = tokens[:, prompts.input_ids.shape[1] :]
         decoded = self._tokenizer.batch_decode(replies, skip_special_tokens=True)
         # Reasoning that the template began, and the token limit cut off, is not a counterpart.
-        opening = "<think>" if texts[0].rstrip().endswith("<think>") else ""
+        opening = "<think>" if str(texts[0]).rstrip().endswith("<think>") else ""
         return [opening + reply for reply in decoded]

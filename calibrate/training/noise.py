@@ -30,7 +30,7 @@ def with_slips(text: str, chance: random.Random) -> str:
     long = [at for at, word in enumerate(words) if len(word) > 3]
     for at in chance.sample(long, min(len(long), max(1, round(_SLIP_SHARE * len(words))))):
         word, place = words[at], chance.randrange(1, len(words[at]) - 1)
-        first, second = word[place : place + 2]
+        first, second = word[place], word[place + 1]
         slip = chance.choice((second, first + first + second, second + first))
         words[at] = word[:place] + slip + word[place + 2 :]
     return " ".join(words)

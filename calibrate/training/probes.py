@@ -18,7 +18,8 @@ def fit_probe(states: Floats, is_human: Sequence[bool], weights: Sequence[float]
     signs = np.where(is_human, 1.0, -1.0)
     fitted = [_ridge(rows, signs, weights, _PENALTY) for rows in states.transpose(1, 0, 2)]
     slopes = np.concatenate([each[:-1] for each in fitted])
-    return np.append(slopes, sum(each[-1] for each in fitted)) / len(fitted)
+    mean: Array = np.append(slopes, sum(each[-1] for each in fitted)) / len(fitted)
+    return mean
 
 
 def fit_early_probe(states: Floats, layers: int, scores: Array) -> Array:

@@ -1,7 +1,7 @@
 """Decodes a record's bytes and its JSON, within limits that hold for files and streams alike."""
 
-import re
 import json
+import re
 from typing import Any
 
 from pydantic_core import from_json

@@ -61,7 +61,7 @@ def _integer_product(levels: Tensor, scales: Tensor) -> Product:
     """The only use of these private operators."""
     packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [512, levels.shape[1]])
     zeros = torch.zeros(len(scales), dtype=torch.long)
-    float_output = 1.0, 0, torch.float32, "none", [], ""
+    float_output: tuple[object, ...] = 1.0, 0, torch.float32, "none", [], ""
 
     def product(states: Tensor) -> Tensor:
         # Through int8, which converts several times faster. Flipping the top bit adds 128.

@@ -62,7 +62,11 @@ class TracedText:
     def sub(self, pattern: Any, replacement: str | Callable[[Any], str]) -> "TracedText":
         """Like `pattern.sub`, of `re` or `regex`, but a string is taken as it stands."""
         return self.edited(
-            Edit(*match.span(), replacement if isinstance(replacement, str) else replacement(match))
+            Edit(
+                match.start(),
+                match.end(),
+                replacement if isinstance(replacement, str) else replacement(match),
+            )
             for match in pattern.finditer(self.text)
         )
 

@@ -54,7 +54,7 @@ class AnyCausal:
     def _logit_tiles(self, batch: TokenBatch, adapter: str | None) -> Iterator[Tensor]:
         with self._using(adapter):
             if not self._head_is_linear:
-                return iter(self._packed(self._model, "logits", batch).split(self._tile, 1))
+                return iter(torch.split(self._packed(self._model, "logits", batch), self._tile, 1))
             states = self._packed(self._model.base_model, "last_hidden_state", batch)
         weight = self._model.get_output_embeddings().weight
         return (linear(states, tile) for tile in weight.split(self._tile))

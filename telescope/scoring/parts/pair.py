@@ -9,6 +9,8 @@ from telescope.scoring.binoculars import BINOCULARS, TokenStatistics, binoculars
 from telescope.scoring.parts import Numbers, Part
 from telescope.scoring.runner import BatchRunner
 
+SCALED_RATIO, ROOT_LENGTH = "scaled_ratio", "root_length"
+
 
 def pair_numbers(statistics: TokenStatistics) -> Numbers:
     performer, observer = statistics.performer_surprise[:-1], statistics.observer_surprise[:-1]
@@ -34,9 +36,20 @@ class PairPart(Part):
     def measure(self, texts: Sequence[str], runner: BatchRunner) -> list[Numbers | None]:
         assert self.model
         return [
-            None if rows is None else pair_numbers(TokenStatistics(*rows))
+            None if rows is None else self._numbers(TokenStatistics(*rows))
             for rows in runner.run(self.model, texts)
         ]
 
+    def _numbers(self, statistics: TokenStatistics) -> Numbers:
+        return pair_numbers(statistics)
 
-VERSIONS = {1: PairPart}
+
+class PairWithLength(PairPart):
+    """A long text's ratio varies less. With these two numbers, a linear test can allow for that."""
+
+    def _numbers(self, statistics: TokenStatistics) -> Numbers:
+        numbers, root_length = pair_numbers(statistics), math.sqrt(len(statistics.cross_entropy))
+        return numbers | {SCALED_RATIO: numbers[BINOCULARS] * root_length, ROOT_LENGTH: root_length}
+
+
+VERSIONS = {1: PairPart, 2: PairWithLength}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import regex
 
 from telescope.models.batch_model import Floats
@@ -27,7 +28,10 @@ def unshouted(text: str) -> str:
 
 
 class ProbePart(Part):
-    """Its weights are the array of its name: one for each pooled state, then a bias."""
+    """Its weights are the array of its name: one for each pooled state, then a bias.
+
+    An array of several such rows gives as many logits.
+    """
 
     def __init__(self, spec: PartSpec, models: "LoadedModels") -> None:
         super().__init__(spec, models)
@@ -44,11 +48,14 @@ class ProbePart(Part):
     def measure(self, texts: Sequence[str], runner: BatchRunner) -> list[Numbers | None]:
         if self._weights is None:
             return [{} for _ in texts]
-        slopes, bias = self._weights[:-1], float(self._weights[-1])
-        return [
-            None if states is None else {LOGIT: float((states.ravel() * slopes).sum()) + bias}
-            for states in self.states(texts, runner)
-        ]
+        probes = np.atleast_2d(self._weights)
+        names = [LOGIT, *(f"{LOGIT}{number + 1}" for number in range(1, len(probes)))]
+
+        def numbers(states: Floats) -> Numbers:
+            logits = (probes[:, :-1] * states.ravel()).sum(axis=1) + probes[:, -1]
+            return dict(zip(names, logits.tolist(), strict=True))
+
+        return [None if each is None else numbers(each) for each in self.states(texts, runner)]
 
 
 VERSIONS = {1: ProbePart}
