@@ -50,3 +50,17 @@ def insist_on_rejoining(consumer: KafkaConsumer) -> bool:
     except AttributeError:
         return False
     return True
+
+
+def forget_silent_coordinator(consumer: KafkaConsumer) -> bool:
+    """Call it while a join is unanswered. Returns False if the client's private way has gone.
+
+    The client sends a failed join to the same coordinator for ever, and never looks for the next.
+    """
+    try:
+        coordinator = consumer._coordinator
+        if not consumer._client.connected(coordinator.coordinator_id):
+            coordinator.coordinator_dead("it does not answer a join")
+    except AttributeError:
+        return False
+    return True

@@ -16,7 +16,12 @@ from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 
 from consumer.kafka.commits import has_committed, start_offsets, to_commit
 from consumer.kafka.connecting import connect
-from consumer.kafka.polling import insist_on_rejoining, poll_records, seek_to_oldest
+from consumer.kafka.polling import (
+    forget_silent_coordinator,
+    insist_on_rejoining,
+    poll_records,
+    seek_to_oldest,
+)
 from consumer.observability.metrics import Metrics
 from consumer.records.format_guard import format_digest
 from consumer.records.reader import Record
@@ -116,6 +121,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         with suppress(errors.NoOffsetForPartitionError):
             self._fetch(0 if self._membership else JOIN_POLL_MS)
         if self._membership is None:
+            forget_silent_coordinator(self._consumer)
             return
         self._backlog.clear()
         self._taken = start_offsets(self._consumer, self._settings.offset_reset == "latest")

@@ -5,7 +5,7 @@ import json
 import pytest
 from kafka import KafkaConsumer, KafkaProducer
 
-from consumer.kafka.polling import insist_on_rejoining
+from consumer.kafka.polling import forget_silent_coordinator, insist_on_rejoining
 from tests.support.kafka_broker import wait_for
 from tests.support.stream import numbers, post
 
@@ -96,7 +96,9 @@ def test_a_rare_language_does_not_wait_behind_a_busy_partitions_backlog(stream, 
 def test_the_client_can_still_be_made_to_finish_a_rebalance(stream):
     with KafkaConsumer(bootstrap_servers=stream.broker.address, group_id=stream.group) as consumer:
         assert insist_on_rejoining(consumer), "kafka-python no longer has request_rejoin"
+        assert forget_silent_coordinator(consumer), "kafka-python no longer has coordinator_dead"
     assert not insist_on_rejoining(object())
+    assert not forget_silent_coordinator(object())
 
 
 def test_memory_is_flat_with_a_backlog_ten_times_larger(new_stream, start):
