@@ -5,7 +5,7 @@ CPU_TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
 BIN := $(VENV)/bin
 UV_INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
-QUICK := --quiet -m "not (kafka or models or slow or long)"
+LEFT_OUT ?= kafka or models or slow or long
 FLOOR := $(shell sed -n 's/.*"transformers>=\([0-9.]*\).*/transformers==\1/p' pyproject.toml)
 
 # uv compiles nothing, so without this every run would compile torch anew.
@@ -20,7 +20,7 @@ demo: $(VENV)/installed-for-demo
 	$(BIN)/telescope demo
 
 quick: $(VENV)/installed
-	$(BIN)/pytest $(QUICK) $(TESTS)
+	$(BIN)/pytest --quiet -m "not ($(LEFT_OUT))" $(TESTS)
 
 test: $(VENV)/installed
 	$(BIN)/pytest
@@ -34,9 +34,9 @@ lint: $(VENV)/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The quick tests of the models, with the oldest transformers that pyproject.toml allows.
+# The tests of the models, with the oldest transformers that pyproject.toml allows.
 floor:
-	$(MAKE) quick VENV=build/venv-floor PINS=$(FLOOR) TESTS="tests/telescope/models tests/release"
+	$(MAKE) quick VENV=build/venv-floor PINS=$(FLOOR) LEFT_OUT=models TESTS="tests/telescope/models tests/release"
 
 # `make quick` on another Python, in an environment of its own: make quick-on PYTHON=python3.14
 quick-on:

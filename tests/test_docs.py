@@ -33,6 +33,7 @@ def test_every_link_leads_somewhere(page):
         assert not anchor or anchor in anchors(target), anchor
 
 
+@pytest.mark.models
 def test_the_plugin_page_runs_from_top_to_bottom(capsys):
     exec("".join(blocks("docs/plugin.md", "python")), {})
     printed = capsys.readouterr().out
@@ -40,6 +41,7 @@ def test_the_plugin_page_runs_from_top_to_bottom(capsys):
     assert "'encoder':" in printed
 
 
+@pytest.mark.models
 def test_the_readmes_pipe_gives_a_verdict():
     [line] = [each for each in "".join(blocks("README.md", "sh")).splitlines() if "|" in each]
     line = line.replace(".venv/bin/", "")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import Progress, TimeElapsedColumn
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.text import Text
 
 from telescope.text.printable import note, printable
@@ -24,10 +24,11 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style=style)
 
 
-def progress_bar() -> Progress:
+def progress_bar(counts: bool = True) -> Progress:
     """Shown only on a terminal."""
     return Progress(
         *Progress.get_default_columns(),
+        *([MofNCompleteColumn()] if counts else []),
         TimeElapsedColumn(),
         console=stderr,
         transient=True,
@@ -66,7 +67,7 @@ class ProgressBar:
 @contextmanager
 def progress(title: str, total: float | None, *, resumable: bool = False) -> Iterator[ProgressBar]:
     """A bar on a terminal. Long `resumable` work also says how long is left, even in a log."""
-    with progress_bar() as bar:
+    with progress_bar(counts=total not in (None, 1)) as bar:  # a total of 1 is for shares
         yield ProgressBar(bar, title, total, resumable)
 
 

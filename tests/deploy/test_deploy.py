@@ -25,6 +25,8 @@ from consumer.watch.settings import WatchSettings
 from telescope.cli import build_app
 from telescope.settings import known_names
 
+pytestmark = pytest.mark.slow
+
 DEPLOY = Path(__file__).parents[2] / "deploy"
 MANUAL = DEPLOY.parent / "docs" / "deployment.md"
 DEFAULTS = ServiceSettings.model_construct()

@@ -98,7 +98,16 @@ def assert_scores_as_recorded(detector, name):
     return recorded[0]["profile"]
 
 
-@pytest.mark.parametrize("name", ["zero-shot", "ensemble", "paper", "fused", "fused-no-ngrams"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "fused",
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in ("zero-shot", "ensemble", "paper", "fused-no-ngrams")
+        ),
+    ],
+)
 def test_a_stored_profile_keeps_its_scores_and_its_id(name):
     detector = Detector.load(RELEASE / name)
     assert assert_scores_as_recorded(detector, name) == detector.name
@@ -110,6 +119,7 @@ def test_a_stored_profile_keeps_its_scores_under_the_cascade_with_an_id_of_their
 
 
 @pytest.mark.parametrize("name", ["ensemble", "paper", "fused", "fused-no-ngrams"])
+@pytest.mark.slow
 def test_a_stored_profile_written_in_todays_format_keeps_its_scores_and_its_id(name, tmp_path):
     from telescope.profiles.profile import Profile
 

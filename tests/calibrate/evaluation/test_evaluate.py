@@ -15,6 +15,8 @@ from telescope.scoring.measurement import Measurement
 from tests.support.synthetic import scores_of, text_rows, verdict_row, write_rows
 from tests.support.tiny_models import sample_texts, write_spec
 
+pytestmark = pytest.mark.slow
+
 HUMAN = [verdict_row(f"h{n}", score, "human") for n, score in enumerate([0.2, 0.6, 0.7, 0.9])]
 MACHINE = [
     verdict_row(f"m{n}", score, "Generated", fields={"generator": generator})

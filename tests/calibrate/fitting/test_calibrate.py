@@ -11,6 +11,8 @@ from telescope.text.sameness import text_digest
 from tests.support.synthetic import text_rows, write_rows
 from tests.support.tiny_models import write_model, write_spec
 
+pytestmark = pytest.mark.slow
+
 ROWS = text_rows(78)
 HUMAN = [row for row in ROWS if row["label"] == "human"]
 

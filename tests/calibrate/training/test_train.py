@@ -13,6 +13,8 @@ from telescope.profiles.profile import Profile
 from tests.support.synthetic import write_rows
 from tests.support.tiny_models import sample_texts, write_model
 
+pytestmark = pytest.mark.slow
+
 WORDS = sorted({word for word in " ".join(sample_texts()).split() if word.isalpha()})
 
 

@@ -10,6 +10,8 @@ from telescope.cli.batch_trials import Trial, recommended
 from telescope.settings import BatchLimits, Settings
 from tests.support.tiny_models import DATA
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("file", [[], [DATA / "golden.jsonl"]])
 def test_bench_prints_lines_that_work_as_settings(

@@ -12,6 +12,8 @@ from telescope.cli.verdict_table import VerdictTable
 from telescope.verdict import Verdict
 from tests.support.tiny_models import sample_texts
 
+pytestmark = pytest.mark.slow
+
 TEXTS = sample_texts()[:30]
 
 

@@ -16,6 +16,8 @@ from telescope.settings import Settings
 from tests.support.local_hub import local_hub
 from tests.support.tiny_models import sample_texts, write_model, write_spec
 
+pytestmark = pytest.mark.slow
+
 TEXT = sample_texts()[0]
 
 

@@ -11,6 +11,8 @@ from telescope.profiles.profile import Profile
 from tests.support.release import RELEASE
 from tests.support.tiny_models import sample_texts
 
+pytestmark = pytest.mark.slow
+
 SPEC = Profile.load(RELEASE / "fused").spec.scorers[0].encoder
 CPU = Runtime.choose("cpu", "float32")
 

@@ -9,6 +9,8 @@ from tests.support.shared_data import needs_shared, open_rows
 from tests.support.tiny_models import data_rows
 from tests.support.tricks import TRICKS
 
+pytestmark = pytest.mark.models
+
 # Model-written.
 GENERATED = (
     "In today's fast-paced world, community gardens offer far more than fresh produce. They foster"

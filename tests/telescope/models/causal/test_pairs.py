@@ -26,6 +26,8 @@ from tests.support.tiny_models import (
     write_tokenizer,
 )
 
+pytestmark = pytest.mark.slow
+
 TEXTS = sample_texts()[:5]
 
 
