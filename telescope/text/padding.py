@@ -17,7 +17,8 @@ _EMOJI_SIZE = 4
 _MIN_LEFT = 40
 
 _LETTERLESS = regex.compile(r"(?:[^\p{L}\p{M}]\p{M}*|ℹ\ufe0f?){6,}+")
-_GRAPHEME = regex.compile(r"\X")
+# Flags are paired here: \X counts back to the start of their run at each one.
+_GRAPHEME = regex.compile(r"\p{Regional_Indicator}{1,2}\p{M}*|\X")
 # What a run's two ends owe to the sentences beside it.
 _SENTENCE_CLOSE = re.compile(
     r"""(?:[,:]? [$€]?\d[\d.,:/-]{0,10}%?(?=[.!?)]))?[)"']{0,2}(?:\.{3}(?!\.)|[.,;:!?])?[)"']?"""
