@@ -12,6 +12,7 @@ from calibrate.adapting.decisions import check_enough, distinct
 from calibrate.commands.options import DataArgument, LimitOption, SeedOption, with_data_options
 from calibrate.data.examples import DataOptions, Example, read_examples, sample
 from calibrate.reports.tables import figure_table, print_tables
+from telescope.cli.file_options import column_option
 from telescope.cli.options import MarkupOption, ProfileOption
 from telescope.cli.terminal import note
 from telescope.detector import usable_thresholds
@@ -36,6 +37,9 @@ def adapt(
         Path | None,
         typer.Option("--sample", help="A random sample of the stream's human posts, to calibrate."),
     ] = None,
+    author_column: Annotated[
+        str | None, column_option("--author-column", "the author, to hold out whole", "author")
+    ] = None,
     markup: MarkupOption = None,
     limit: LimitOption = 2000,
     seed: SeedOption = 0,
@@ -44,6 +48,7 @@ def adapt(
     ] = False,
 ) -> None:
     """Teach a profile a campaign, from about 100 generated and 400 human posts."""
+    options = replace(options, author_column=author_column)
     settings = Settings.load(profile=profile, markup=markup)
     if (out / SPEC_FILE).exists() and not overwrite:
         raise UserError(f"{out} holds a profile. Choose another --out, or give --overwrite.")

@@ -49,7 +49,7 @@ def remove_padding(clean: TracedText, evasion: set[Evasion], least: int = LONG_R
     text = clean
     for runs_of in (_letterless_runs, _scattered_emoji, _chants, _laughter, _stretches):
         runs = [(edit, size) for edit, size in runs_of(text.text) if size >= least]
-        shorter = text.edited(edit for edit, _ in runs)
+        shorter = text.edited(_with_detached_stop(text, edit) for edit, _ in runs)
         if runs and len(shorter.text) >= _MIN_LEFT:
             text = shorter.sub(_LOOSE_SPACE, "")
             if sum(size for _, size in runs) >= _SIZE_AS_PROOF:
@@ -62,6 +62,15 @@ def remove_padding(clean: TracedText, evasion: set[Evasion], least: int = LONG_R
             text = shorter.sub(_LOOSE_SPACE, "")
             evasion.add("repeated_text")
     return text
+
+
+def _with_detached_stop(text: TracedText, edit: Edit) -> Edit:
+    """A stop that stood apart from the last word is the padding's first, and not the sentence's."""
+    at = edit.start - 1
+    if at < 1 or edit.end < len(text.text) or text.text[at] != ".":
+        return edit
+    is_detached = text.origin(at - 1, at)[1] < text.origin(at, at + 1)[0]
+    return edit._replace(start=at) if is_detached else edit
 
 
 def _size(run: str) -> float:

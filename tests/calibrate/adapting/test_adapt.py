@@ -148,6 +148,11 @@ def test_decisions_that_cannot_teach_get_a_clear_message(adapt, decided, cause):
     assert (finished.returncode, cause in finished.stderr) == (2, True), finished.stderr
 
 
+def test_authors_are_read_from_the_column_that_is_named(adapt):
+    decided = [row | {"user": row["label"]} for row in DECIDED]
+    assert "by 1 authors or groups" in adapt(decided, "--author-column", "user").stderr
+
+
 def test_a_profile_with_no_description_of_human_text_is_refused(adapt):
     assert "cannot be adapted" in adapt(DECIDED, profile=RELEASE / "fused").stderr
 

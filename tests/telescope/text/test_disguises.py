@@ -117,3 +117,9 @@ def test_real_posts_clean_as_under_standard():
     texts = [row["text"] for language in LANGUAGES for row in open_rows(language)[:200]]
     same = sum(cleaned(text).text == cleaned(text, "standard").text for text in texts)
     assert same >= 0.995 * len(texts)
+
+
+@pytest.mark.parametrize("end", ["", ".", " #sun", "!"])
+def test_lines_of_dots_neither_add_a_final_stop_nor_take_one(end):
+    text = f"This is a fine day to go out and walk in the park{end}"
+    assert clean(text + "\n." * 200, "standard-2", 999).text == text
