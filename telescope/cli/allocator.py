@@ -1,6 +1,5 @@
 """The use of memory in processes that Telescope owns. A host that embeds it decides for itself."""
 
-import atexit
 import ctypes
 import gc
 import platform
@@ -14,10 +13,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 def keep_freed_memory() -> None:
     """Else glibc hands each batch's tensors back to the kernel, and the next faults them in.
 
-    Python also looks for cycles less often, and not at exit: each search walks all of torch.
+    Python also looks for cycles less often: each search walks all of torch.
     """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * _MEGABYTE)
