@@ -5,6 +5,7 @@ Each folder here is a record made with that release's own code. Never edit one.
 
 import inspect
 import json
+import sys
 import warnings
 from importlib import import_module
 
@@ -159,12 +160,16 @@ def test_a_stored_dead_letter_opens_whole():
     assert old.items() <= json.loads(letter.to_json(10_000)).items()
 
 
-def test_an_old_path_warns_and_gives_the_same_object():
+def test_an_old_path_warns_and_gives_the_same_object(monkeypatch):
     from telescope.profiles.profile import Profile
 
-    with pytest.warns(DeprecationWarning, match="telescope.profiles.profile.Profile") as warned:
+    monkeypatch.delitem(sys.modules, "telescope.profile", raising=False)
+    with pytest.warns(DeprecationWarning) as warned:
         from telescope.profile import Profile as Old
     assert Old is Profile
-    assert warned[-1].filename == __file__
+    assert [(str(each.message), each.filename) for each in warned] == [
+        ("telescope.profile has moved to telescope.profiles.profile.", __file__),
+        ("telescope.profile.Profile has moved to telescope.profiles.profile.Profile.", __file__),
+    ]
     with pytest.raises(ImportError):
         from telescope.profile import Nothing  # noqa: F401
