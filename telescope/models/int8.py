@@ -1,7 +1,12 @@
-"""A linear layer in 8-bit integers. Each token has its own scale, so its batch does not matter."""
+"""A linear layer in 8-bit integers. Each token has its own scale, so its batch does not matter.
+
+A few dimensions of a state dwarf the rest, and would leave the others no levels. So states and
+weights are first turned by one rotation, which spreads those dimensions over their neighbours and
+leaves the product as it was.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 import torch
@@ -14,58 +19,76 @@ from telescope.models.runtime import Runtime
 _WEIGHT_LEVELS, _STATE_LEVELS = 63, 127
 _ZERO = 128  # a state's zero, as an unsigned byte
 _ROTATED_TOGETHER = 64
+_EXACT_LEVELS = 2**24 // _ROTATED_TOGETHER  # float32 adds so many such whole numbers exactly
 
-Product = Callable[[Tensor], Tensor]
+Step = Callable[[Tensor], Tensor]
 
 
-class Int8Projection:
-    """A few dimensions of a state dwarf the rest, and would leave the others no levels.
+def int8_projection(weight: Tensor, bias: Tensor | None, runtime: Runtime) -> Step:
+    """From [tokens, width] to float32."""
+    tiles = int8_tiles([weight], runtime)
+    if bias is None:
+        return lambda states: next(tiles(states))
+    shift = bias.to(runtime.device)
+    return lambda states: next(tiles(states)).add_(shift)
 
-    So states and weights are first turned by one rotation, which spreads those dimensions over
-    their neighbours and leaves the product as it was.
+
+def int8_tiles(weights: Iterable[Tensor], runtime: Runtime) -> Callable[[Tensor], Iterator[Tensor]]:
+    """One product for each weight, of states that are rounded once.
+
+    With no integer product, as on a GPU, rounding the states would only cost time. The weights
+    are still rounded, so that the results stay close.
     """
+    rounded = (_rounded(_turned(weight.float()), _WEIGHT_LEVELS) for weight in weights)
+    if runtime.device.type != "cpu" or not has_integer_product():
+        floats = [Projection(_turned(levels * unit), None, runtime) for levels, unit in rounded]
+        return lambda states: (each(states.to(runtime.dtype)).float() for each in floats)
+    products = [_integer_product(levels, unit[:, 0]) for levels, unit in rounded]
 
-    def __init__(self, weight: Tensor, bias: Tensor, runtime: Runtime) -> None:
-        rotation = _hadamard(math.gcd(_ROTATED_TOGETHER, weight.shape[1]))
-        levels, scales = _rounded(weight, rotation, _WEIGHT_LEVELS)
-        self._rotation, self._bias = rotation.to(runtime.device), bias.to(runtime.device)
-        if runtime.device.type == "cpu" and has_integer_product():
-            self._product = _integer_product(levels, scales[:, 0])
-        else:  # the same numbers, multiplied as floats
-            project = Projection(levels * scales, None, runtime)
-            self._product = lambda states: project(states.to(runtime.dtype)).float()
+    def project(states: Tensor) -> Iterator[Tensor]:
+        # A sum that varied in its last bit with the batch could round to another level.
+        exact, fine_unit = _rounded(states.float(), _EXACT_LEVELS)
+        levels, unit = _rounded(_turned(exact), _STATE_LEVELS)
+        unsigned, scales = _unsigned(levels), unit * fine_unit
+        return (product(unsigned).mul_(scales) for product in products)
 
-    def __call__(self, states: Tensor) -> Tensor:
-        """[tokens, width], in float32"""
-        levels, scales = _rounded(states, self._rotation, _STATE_LEVELS)
-        product = self._product(levels)
-        return torch.addcmul(self._bias, product, scales, out=product)
+    return project
 
 
-def _rounded(rows: Tensor, rotation: Tensor, most: int) -> tuple[Tensor, Tensor]:
-    """The rotated rows as whole numbers up to `most`, and each row's scale."""
-    turned = (rows.reshape(-1, len(rotation)) @ rotation).view(rows.shape)
-    largest = torch.maximum(turned.amax(1, keepdim=True), -turned.amin(1, keepdim=True))
-    scales = largest.clamp_min_(1e-12) / most
-    return turned.div_(scales).round_(), scales
+def _rounded(rows: Tensor, most: int) -> tuple[Tensor, Tensor]:
+    """The rows as whole numbers up to `most`, and what 1 stands for in each."""
+    largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
+    unit = largest.clamp_min_(1e-12) / most
+    return (rows / unit).round_(), unit
 
 
+def _turned(rows: Tensor) -> Tensor:
+    """Twice gives the rows back."""
+    rotation = _hadamard(math.gcd(_ROTATED_TOGETHER, rows.shape[1]))
+    return (rows.reshape(-1, len(rotation)) @ rotation).view(rows.shape)
+
+
+@cache
 def _hadamard(size: int) -> Tensor:
+    """The largest of 4, 16 or 64 rows that fits, since their entries are powers of two."""
     matrix = torch.ones(1, 1)
-    while len(matrix) < size:
-        matrix = torch.kron(matrix, torch.tensor([[1.0, 1.0], [1.0, -1.0]]))
-    return matrix / math.sqrt(size)
+    while 4 * len(matrix) <= size:
+        matrix = torch.kron(matrix, 0.5 - torch.eye(4))
+    return matrix
 
 
-def _integer_product(levels: Tensor, scales: Tensor) -> Product:
+def _unsigned(levels: Tensor) -> Tensor:
+    # Through int8, which converts several times faster. Flipping the top bit adds 128.
+    return levels.to(torch.int8).view(torch.uint8).bitwise_xor_(_ZERO)
+
+
+def _integer_product(levels: Tensor, scales: Tensor) -> Step:
     """The only use of these private operators."""
     packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [512, levels.shape[1]])
     zeros = torch.zeros(len(scales), dtype=torch.long)
     float_output: tuple[object, ...] = 1.0, 0, torch.float32, "none", [], ""
 
-    def product(states: Tensor) -> Tensor:
-        # Through int8, which converts several times faster. Flipping the top bit adds 128.
-        unsigned = states.to(torch.int8).view(torch.uint8).bitwise_xor_(_ZERO)
+    def product(unsigned: Tensor) -> Tensor:
         found: Tensor = torch.ops.onednn.qlinear_pointwise(
             unsigned, 1.0, _ZERO, packed, scales, zeros, None, *float_output
         )
@@ -80,6 +103,7 @@ def has_integer_product() -> bool:
     levels = torch.full((16, 64), float(_WEIGHT_LEVELS))
     states = torch.full((4, 64), float(_STATE_LEVELS))
     try:
-        return torch.equal(_integer_product(levels, torch.ones(16))(states), states @ levels.T)
+        found = _integer_product(levels, torch.ones(16))(_unsigned(states))
     except (AttributeError, RuntimeError):
         return False
+    return torch.equal(found, states @ levels.T)

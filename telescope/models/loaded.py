@@ -9,7 +9,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from telescope.errors import UserError
-from telescope.models.batch_model import BatchModel
+from telescope.models.batch_model import BatchModel, TokenIds
 from telescope.models.causal.any_causal import AnyCausal
 from telescope.models.causal.attention import as_rectangle, text_by_text
 from telescope.models.causal.gpu_options import check_names, with_options
@@ -76,18 +76,32 @@ class _Base:
         """A model that also reads images nests it."""
         return self.config if self.llama else self.config.get_text_config()
 
-    def load(self, adapters: set[str | None], max_tokens: int, runtime: Runtime) -> CausalModel:
+    def load(
+        self, adapters: set[str | None], products: str | None, max_tokens: int, runtime: Runtime
+    ) -> CausalModel:
         name = self.spec.model
         positions = getattr(self.text_config, "max_position_embeddings", max_tokens)
         if positions < max_tokens:
             raise UserError(f"{name} reads {positions} tokens. Lower max_tokens in profile.toml.")
         loras = {folder: Lora.read(folder) for folder in sorted(filter(None, adapters))}
+        packs = can_pack(self.config, loras)
+        if products and not packs:
+            raise UserError(
+                f"{name} cannot run in {products}, which needs a Llama model with adapters only on"
+                " its upper half. Remove `products` from profile.toml, and calibrate again."
+            )
         with loading(name):
-            if not can_pack(self.config, loras):
+            if not packs:
                 return AnyCausal(self._whole_model(runtime.dtype), list(loras), runtime)
             used = {folder: loras.get(folder or "") or NO_ADAPTER for folder in adapters}
             # In its stored type, often half the size: each layer is converted as it is packed.
-            return PackedLlama(self.llama or self._whole_model("auto"), used, max_tokens, runtime)
+            weights = self.llama or self._whole_model("auto")
+            longest = max_tokens + len(self.opening(products))
+            return PackedLlama(weights, used, longest, runtime, int8=products == "int8")
+
+    def opening(self, products: str | None) -> TokenIds:
+        """A first token's states are too large for 8 bits, so a control token takes its place."""
+        return (getattr(self.config, "bos_token_id", None) or 0,) if products else ()
 
     def _whole_model(self, dtype: Any) -> Any:
         from transformers import AutoModelForCausalLM
@@ -103,31 +117,35 @@ class LoadedModels:
         runtimes = Runtime.each(device, dtype)
         self.on_gpu = all(runtime.is_cuda for runtime in runtimes)
         pairs = dict.fromkeys(pair for scorer in spec.scorers for pair in scorer.pairs)
-        adapters: dict[ModelSpec, set[str | None]] = defaultdict(set)
-        for scorer in spec.scorers:
-            for model in scorer.causal_models:
-                adapters[base_of(model)].add(model.adapter)
+        adapters: dict[tuple[ModelSpec, str | None], set[str | None]] = defaultdict(set)
+        for pair in pairs:
+            for model in (pair.observer, pair.performer):
+                adapters[base_of(model), pair.products].add(model.adapter)
 
-        self._bases = {base: _Base.open(base) for base in adapters}
+        self._bases = {base: _Base.open(base) for base, _ in adapters}
         for pair in pairs:
             self._check_vocabularies(pair)
         places = place_models(pairs, runtimes)
         models = {
-            base: self._bases[base].load(used, spec.max_tokens, places[base])
-            for base, used in adapters.items()
+            (base, products): self._bases[base].load(used, products, spec.max_tokens, places[base])
+            for (base, products), used in adapters.items()
         }
 
         def loaded(pair: PairSpec) -> Pair:
-            runtime = places[base_of(pair.observer)]
-            exact = PairSpec(observer=pinned(pair.observer), performer=pinned(pair.performer))
+            observer, performer = base_of(pair.observer), base_of(pair.performer)
+            runtime = places[observer]
+            exact = pair.model_copy(
+                update={"observer": pinned(pair.observer), "performer": pinned(pair.performer)}
+            )
             return Pair(
                 f"{pair_digest(exact)}:{runtime.dtype}",
                 self.tokenizer(pair.observer),
-                (models[base_of(pair.observer)], models[base_of(pair.performer)]),
+                (models[observer, pair.products], models[performer, pair.products]),
                 [pair.observer.adapter, pair.performer.adapter],
                 spec.max_tokens,
                 runtime,
                 text_by_text if runtime.device.type == "cpu" else as_rectangle,
+                opening=self._bases[observer].opening(pair.products),
             )
 
         self._pairs = {pair: with_options(loaded(pair), gpu_options) for pair in pairs}

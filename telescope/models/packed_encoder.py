@@ -12,7 +12,7 @@ from telescope.errors import UserError
 from telescope.models.batch import TokenBatch
 from telescope.models.batch_model import Results, TokenIds
 from telescope.models.checkpoint import Checkpoint
-from telescope.models.int8 import Int8Projection
+from telescope.models.int8 import int8_projection
 from telescope.models.lora import Lora
 from telescope.models.projection import Projection
 from telescope.models.runtime import Runtime, attention_kernels, out_of_memory_as_memory_error
@@ -56,7 +56,7 @@ class _Source:
         bias = torch.cat([self.tensor(f"{name}.bias") for name in names])
         runtime = self._runtime
         if self._quantise:
-            return Int8Projection(weight, bias, runtime)
+            return int8_projection(weight, bias, runtime)
         project = Projection(weight, bias, runtime)
         return lambda states: project(states.to(runtime.dtype)).float()
 

@@ -3,7 +3,7 @@
 import logging
 import re
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -77,7 +77,7 @@ class Runtime:
     def memory_bytes(self) -> int:
         return torch.cuda.memory_reserved(self.device) if self.is_cuda else 0
 
-    def download(self, tensor: Tensor, split: Callable[[Tensor], tuple[Tensor, ...]]) -> Results:
+    def download(self, tensor: Tensor, split: Callable[[Tensor], Iterable[Tensor]]) -> Results:
         """Each text's part of `tensor`. A GPU copies it to pinned memory, and is not waited for."""
         on_host = tensor.to("cpu", non_blocking=self.is_cuda)
 

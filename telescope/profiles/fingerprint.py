@@ -57,7 +57,8 @@ def model_digest(spec: ModelSpec) -> str:
 
 
 def pair_digest(pair: PairSpec) -> str:
-    return digest([model_digest(pair.observer), model_digest(pair.performer)])
+    products = [pair.products] if pair.products else []
+    return digest([model_digest(pair.observer), model_digest(pair.performer), *products])
 
 
 def profile_digest(spec: ProfileSpec) -> str:

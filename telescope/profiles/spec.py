@@ -34,8 +34,11 @@ class EncoderSpec(ModelSpec):
 
 
 class PairSpec(_Table):
+    """With `products`, its Llama models multiply 8-bit integers, and not floats."""
+
     observer: ModelSpec
     performer: ModelSpec
+    products: Literal["int8"] | None = None
 
 
 class PartSpec(_Table):
@@ -48,10 +51,12 @@ class PartSpec(_Table):
     performer: ModelSpec | None = None
     encoder: EncoderSpec | None = None
     weights: str | None = None
+    products: Literal["int8"] | None = None
 
     @model_validator(mode="after")
     def _has_its_models(self) -> Self:
-        if (self.kind == "pair" or self.observer or self.performer) and not self.pair:
+        is_pair = self.kind == "pair" or self.observer or self.performer or self.products
+        if is_pair and not self.pair:
             raise ValueError("a pair needs an observer and a performer")
         if self.kind == "encoder" and not (self.encoder and self.encoder.states is None):
             raise ValueError("a part of the kind encoder needs an `encoder` with no `states`")
@@ -62,7 +67,9 @@ class PartSpec(_Table):
     @property
     def pair(self) -> PairSpec | None:
         if self.observer and self.performer:
-            return PairSpec(observer=self.observer, performer=self.performer)
+            return PairSpec(
+                observer=self.observer, performer=self.performer, products=self.products
+            )
         return None
 
 

@@ -11,11 +11,13 @@ from telescope.models.batch import TokenBatch
 from telescope.models.causal.any_causal import longest_unscaled
 from telescope.models.causal.attention import Attention
 from telescope.models.causal.llama_weights import EMBEDDING, LlamaWeights
+from telescope.models.int8 import int8_projection, int8_tiles
 from telescope.models.lora import NO_ADAPTER, Lora
 from telescope.models.projection import NarrowProjection, Projection, stacked, stays_narrow
 from telescope.models.runtime import Runtime
 
 Step = Callable[[Tensor], Tensor]
+Tiles = Callable[[Tensor], Iterator[Tensor]]
 
 
 def can_pack(config: Any, adapters: Mapping[str, Lora | None]) -> bool:
@@ -61,21 +63,39 @@ class _Steps:
 
         return NarrowProjection(weight, self._runtime, add_adapter if lora.factors else None)
 
-    def both_ends(self) -> tuple[Step, list[Step]]:
-        """The embedding, and the projection onto each tile of the vocabulary."""
-        weights, runtime = self._weights, self._runtime
-        head = weights.tensor(weights.head).to(runtime.device)
+    def onto_tiles(self, head: Tensor) -> Tiles:
+        runtime = self._runtime
         tiles: list[Step] = [
             NarrowProjection(tile, runtime)
             if stays_narrow(head, runtime)
             else Projection(tile, None, runtime)
             for tile in head.split(runtime.vocabulary_tile)
         ]
+        return lambda states: (project(states) for project in tiles)
+
+    def both_ends(self) -> tuple[Step, Tiles]:
+        """The embedding, and the projection onto each tile of the vocabulary."""
+        weights, runtime = self._weights, self._runtime
+        head = weights.tensor(weights.head).to(runtime.device)
+        tiles = self.onto_tiles(head)
         if weights.embed_from_disk and runtime.device.type == "cpu":
             return weights.embed_from_disk, tiles
         # A lookup is exact in the stored type, which is often half the size.
         table = head if weights.head == EMBEDDING else weights.tensor(EMBEDDING).to(runtime.device)
         return table.__getitem__, tiles
+
+
+class _Int8Steps(_Steps):
+    def projection(self, lora: Lora, *modules: str) -> Step:
+        parts = [lora.merged(name, self._weights.tensor(f"{name}.weight")) for name in modules]
+        project = int8_projection(torch.cat(parts), None, self._runtime)
+        return lambda states: project(states).to(states.dtype)
+
+    def onto_tiles(self, head: Tensor) -> Tiles:
+        # What all words share moves every logit alike, and would only use up levels.
+        tiles = head.cpu().split(self._runtime.vocabulary_tile)
+        shared = torch.stack([tile.float().sum(0) for tile in tiles]).sum(0) / len(head)
+        return int8_tiles((tile - shared for tile in tiles), self._runtime)
 
 
 class _Layer:
@@ -115,12 +135,17 @@ class PackedLlama:
     """One base model and its adapters. The layers that no adapter changes exist once."""
 
     def __init__(
-        self, model: Any, adapters: Mapping[str | None, Lora], max_tokens: int, runtime: Runtime
+        self,
+        model: Any,
+        adapters: Mapping[str | None, Lora],
+        max_tokens: int,
+        runtime: Runtime,
+        int8: bool = False,
     ) -> None:
         """`model` is `LlamaWeights`, or a model of transformers."""
         weights = model if isinstance(model, LlamaWeights) else LlamaWeights.of_model(model)
-        steps = _Steps(weights, runtime)
-        self._embed, self._vocabulary = steps.both_ends()
+        steps = (_Int8Steps if int8 else _Steps)(weights, runtime)
+        self._embed, self._tiles = steps.both_ends()
         changed = {int(name.split(".")[2]) for lora in adapters.values() for name in lora.factors}
         depth = weights.config.num_hidden_layers
         shared = min(changed, default=depth)
@@ -146,8 +171,5 @@ class PackedLlama:
                 states = layer(states, batch, cos, sin, attend)
             return states
 
-        def tiles(states: Tensor) -> Iterator[Tensor]:
-            return (project(states) for project in self._vocabulary)
-
         trunk = through(self._trunk, self._embed(batch.pack(batch.padded)).float())
-        return [tiles(self._norm(through(self._tops[name], trunk))) for name in adapters]
+        return [self._tiles(self._norm(through(self._tops[name], trunk))) for name in adapters]

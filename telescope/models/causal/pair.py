@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import torch
 from tokenizers import Tokenizer
+from torch import Tensor
 
 from telescope.models.batch import TokenBatch
 from telescope.models.batch_model import Results, TokenIds
@@ -28,6 +28,7 @@ class Pair:
     runtime: Runtime
     attend: Attention
     sums_of: TileSums = tile_sums
+    opening: TokenIds = ()  # read before each text, and left out of its statistics
     pads: bool = field(init=False)
 
     def __post_init__(self) -> None:
@@ -41,7 +42,7 @@ class Pair:
     @attention_kernels()
     @out_of_memory_as_memory_error()
     def run(self, batch: Sequence[TokenIds]) -> Results:
-        tokens = TokenBatch.of(batch, self.runtime.device)
+        tokens = TokenBatch.of([self.opening + ids for ids in batch], self.runtime.device)
         observer, performer = self.models
         if observer is performer:
             observed, performed = observer.logit_tiles(tokens, self.adapters, self.attend)
@@ -50,7 +51,10 @@ class Pair:
             [performed] = performer.logit_tiles(tokens, self.adapters[1:], self.attend)
         next_ids = tokens.pack(tokens.padded.roll(-1, dims=1))
         statistics = token_statistics(observed, performed, next_ids, self.sums_of)
-        by_text = partial(torch.split, split_size_or_sections=tokens.lengths, dim=1)
+
+        def by_text(rows: Tensor) -> list[Tensor]:
+            return [text[:, len(self.opening) :] for text in rows.split(tokens.lengths, dim=1)]
+
         return self.runtime.download(statistics, by_text)
 
     def device_memory_bytes(self) -> int:

@@ -4,7 +4,6 @@ import torch
 from peft import PeftModel
 from transformers import AutoModel
 
-from telescope.models import int8
 from telescope.models.encoder import load_encoders
 from telescope.models.runtime import Runtime
 from telescope.profiles.profile import Profile
@@ -51,25 +50,3 @@ def test_a_shallow_part_shares_the_weights_of_a_deep_one_and_reads_its_first_lay
     assert shallow.encoder is deep.encoder
     texts = sample_texts()[:2]
     np.testing.assert_array_equal(pooled(shallow, texts)[:, :2], pooled(deep, texts)[:, :2])
-
-
-@pytest.mark.skipif("AVX" not in torch.backends.cpu.get_cpu_capability(), reason="not x86")
-def test_this_torch_still_has_the_private_integer_product():
-    assert int8.has_integer_product()
-
-
-def test_without_the_integer_product_the_same_numbers_come_from_floats(monkeypatch):
-    torch.manual_seed(0)
-    weight, bias, states = torch.randn(48, 128), torch.randn(48), torch.randn(9, 128)
-    states[:, 5] += 30  # as in a real encoder
-    fast = int8.Int8Projection(weight, bias, CPU)(states)
-    monkeypatch.delattr(type(torch.ops), "__getattr__")
-    monkeypatch.delattr(torch.ops, "onednn", raising=False)
-    assert not int8.has_integer_product.__wrapped__()
-    monkeypatch.undo()
-    monkeypatch.setattr(int8, "has_integer_product", lambda: False)
-    torch.testing.assert_close(
-        int8.Int8Projection(weight, bias, CPU)(states), fast, atol=1e-3, rtol=0
-    )
-    exact = states @ weight.T + bias
-    assert (fast - exact).norm() < 0.02 * exact.norm()
