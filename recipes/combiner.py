@@ -15,12 +15,13 @@ from telescope.scoring.parts import Numbers
 from telescope.scoring.parts.pair import ROOT_LENGTH, SCALED_RATIO
 
 PAIR = "statistics"
-# The shares of the probe and of the tuned classifier, which are the encoder's two logits.
-ENCODER_SHARES = {"style": (0.85, 0.25), "assistant": (0.0, 1.0)}
-OTHER_SHARES = {"ngrams": 0.22, PAIR: 0.2}
+# The shares of the encoder's two logits, which are its probe and its tuned classifier.
+ENCODER_SHARES = {"style": (0.8, 0.0), "assistant": (0.0, 1.0)}
+OTHER_SHARES = {"style": {"ngrams": 0.35, PAIR: 0.3}, "assistant": {"ngrams": 0.22, PAIR: 0.2}}
 # A test that is raised takes a smaller share of the false positives.
-HANDICAPS = {"style": 0.0, "assistant": 0.1, "ratio": 0.35}
-EARLY_SLACK = 0.8
+HANDICAPS = {"style": 0.0, "assistant": 0.1, "ratio": 0.15}
+EARLY_SHARES = {"early": 0.8, "ngrams": 0.25}
+EARLY_SLACK = 1.4
 
 Test = dict[str, Array]  # by part: a weight for each of its numbers, then a bias
 
@@ -30,7 +31,7 @@ def combiner_weights(
 ) -> dict[str, Array]:
     """`humans` are the language and the parts' numbers of texts that no part was fitted on."""
     arrays = {
-        "tier/early/early": np.array([1.0, 0.0]),
+        "tier/early/early": np.array([EARLY_SHARES["early"], 0.0]),
         "slack/early": np.array([EARLY_SLACK]),
         "unread": np.array([HANDICAPS["ratio"], 1.0]),
     }
@@ -38,6 +39,8 @@ def combiner_weights(
     for language in sorted({language for language, _ in humans}):
         own = [parts for each, parts in humans if each == language]
         numbers = {name: np.array([[*p[name].values(), 1.0] for p in own]) for name in own[0]}
+        ngrams = _standardised(np.array([1.0, 0.0]), numbers["ngrams"])
+        arrays[f"tier/early/ngrams.{language}"] = EARLY_SHARES["ngrams"] * ngrams
         of_tests = []
         for name, test in _tests(own, numbers, first_head[f"{PAIR}.{language}"]).items():
             deviation = _sum(test, numbers).std()
@@ -67,9 +70,13 @@ def _tests(
     """Of one language. Each has mean 0 on its human texts."""
     # The first head knows nothing of the pair's two numbers for length.
     fitted = {"ngrams": np.array([1.0, 0.0]), PAIR: np.insert(first_statistics, -1, [0, 0])}
-    others = {n: share * _standardised(fitted[n], numbers[n]) for n, share in OTHER_SHARES.items()}
+    others = {part: _standardised(weights, numbers[part]) for part, weights in fitted.items()}
     logits = np.array([_standardised(each, numbers["encoder"]) for each in np.eye(3)[:2]])
-    tests = {name: {"encoder": shares @ logits} | others for name, shares in ENCODER_SHARES.items()}
+    tests = {
+        name: {"encoder": shares @ logits}
+        | {part: share * others[part] for part, share in OTHER_SHARES[name].items()}
+        for name, shares in ENCODER_SHARES.items()
+    }
 
     mean_ratio = np.mean([parts[PAIR][BINOCULARS] for parts in humans])
     slopes = {SCALED_RATIO: 1.0, ROOT_LENGTH: -mean_ratio}

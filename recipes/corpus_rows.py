@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from calibrate.data.examples import seeded_share
@@ -20,6 +21,8 @@ _QUOTAS = {
 }
 # From, to, and the rows of each label.
 _TRANSLATIONS = (("es", "gl", 120), ("pt", "gl", 80), ("es", "ca", 140), ("pt", "es", 120))
+# The corpus has no reviews by people in Portuguese.
+_CALIBRATION_TRANSLATIONS = tuple((*each[:2], 100) for each in (*_TRANSLATIONS, ("es", "pt")))
 
 _CALIBRATION_CROPS = (90, 140, 280, 110, 180, 120, 100, 420)
 
@@ -37,16 +40,18 @@ def _of_part(corpus: list[Row], part: str) -> list[Row]:
     ]
 
 
-def _translations(rows: list[Row], label: str, most: int | None = None) -> list[Row]:
+def _translations(
+    rows: list[Row], label: str, plan: Iterable[tuple[str, str, int]] = _TRANSLATIONS
+) -> list[Row]:
     made = []
-    for source, target, count in _TRANSLATIONS:
+    for source, target, count in plan:
         informal = [
             row
             for row in rows
             if (row["language"], row["label"]) == (source, label) and row["domain"] in INFORMAL
         ]
         informal.sort(key=lambda row: seeded_share(0, target, row["text"]))
-        chosen = take(informal, most or count, lambda row: row["source"])
+        chosen = take(informal, count, lambda row: row["source"])
         made += translated([cropped(row, 300) for row in chosen], source, target)
     return made
 
@@ -80,7 +85,7 @@ def training_rows(corpus: list[Row]) -> list[Row]:
 def human_rows(corpus: list[Row], count: int) -> dict[str, list[Row]]:
     """For each language, of the calibration part. A smaller count gives a prefix of a larger."""
     humans = [row for row in _of_part(corpus, "calibration") if row["label"] == "human"]
-    humans += _translations(humans, "human", 100)
+    humans += _translations(humans, "human", _CALIBRATION_TRANSLATIONS)
 
     def kind(row: Row) -> tuple[str, bool]:
         # Informal sources count twice: they are the most like what the profile will judge.

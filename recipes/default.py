@@ -1,7 +1,8 @@
 """Rebuilds the built-in `default`: python -m recipes.default DATA_FOLDER
 
-It keeps the three adapters of `default-1`, and fits the rest. It needs Apertium with its es-gl,
-pt-gl, es-pt and spa-cat data. What the models compute is cached, so run it again to resume.
+It keeps the pair of `default-1`, tunes its encoder further, and fits the rest. It needs Apertium
+with its es-gl, pt-gl, es-pt and spa-cat data. What the models compute is cached, so run it again
+to resume.
 """
 
 import shutil
@@ -13,19 +14,22 @@ import typer
 
 from calibrate.data.scoring import CachedScoring
 from calibrate.training.background import Background
+from calibrate.training.encoder import EncoderTuning, tune_encoder
 from calibrate.training.excerpts import Excerpt, balancing_weights, post_like
 from calibrate.training.fused import CLEANING
 from calibrate.training.ngrams import fit_ngrams
 from calibrate.training.probes import Array, fit_early_probe, fit_probe, logits
-from calibrate.training.run import TrainingRun
+from calibrate.training.run import AdapterShape, TrainingRun
 from recipes import accounts
 from recipes.combiner import cheap_scores, combiner_weights
+from recipes.continuations import continued
 from recipes.corpus_rows import INFORMAL, human_rows, training_rows
 from recipes.open_data import BUILT_IN, Row, read_corpus, telescope, write_rows
 from telescope.models.encoder import CLASSIFIER_FILE
 from telescope.profiles.profile import Profile
-from telescope.profiles.spec import CombinerSpec, PartSpec, ProfileSpec
+from telescope.profiles.spec import CombinerSpec, EncoderSpec, PartSpec, ProfileSpec
 from telescope.profiles.weights import Weights
+from telescope.scoring.parts.probe import unshouted
 from telescope.settings import Settings
 from telescope.text.cleaning import clean
 from telescope.text.sameness import text_digest
@@ -35,18 +39,21 @@ MODEL_CARD = "README.md"
 
 # Chosen on the choosing half.
 EARLY_LAYERS = 3
+TUNING = EncoderTuning(8, AdapterShape(rank=16, alpha=32, top_layers=5), learning_rate=5e-4)
 
 # Human texts of each language.
 SCALING_TEXTS, CALIBRATION_TEXTS = 150, 500
 
 
-def spec_with(combiner: CombinerSpec | None = None, **weights: str) -> ProfileSpec:
+def spec_with(
+    encoder: EncoderSpec, /, combiner: CombinerSpec | None = None, **weights: str
+) -> ProfileSpec:
     """With the probe, and each other part that has its `weights`."""
     first = FIRST.spec.scorers[0]
-    deep = first.encoder.model_copy(update={"states": "int8"})
+    deep = encoder.model_copy(update={"states": "int8"})
     shallow = deep.model_copy(update={"layers": EARLY_LAYERS})
     parts = [
-        first.named_parts["statistics"].model_copy(update={"version": 2}),
+        first.named_parts["statistics"].model_copy(update={"version": 2, "products": "int8"}),
         PartSpec(kind="probe", name="encoder", encoder=deep, weights=weights.get("encoder")),
         PartSpec(kind="ngrams", weights=weights.get("ngrams")),
         PartSpec(kind="probe", name="early", encoder=shallow, weights=weights.get("early")),
@@ -62,6 +69,21 @@ def cleaned(row: Row) -> str:
     return clean(row["text"], CLEANING, 10_000).text
 
 
+def excerpts_of(rows: list[Row], seed: int) -> list[Excerpt]:
+    return [
+        Excerpt(
+            post_like(cleaned(row), seed), row["label"] == "human", row["language"], row["group"]
+        )
+        for row in rows
+    ]
+
+
+def tuned_encoder(rows: list[Row], run: TrainingRun) -> EncoderSpec:
+    """On other excerpts of the rows than the probes get."""
+    excerpts = [each._replace(text=unshouted(each.text)) for each in excerpts_of(rows, seed=1)]
+    return tune_encoder(FIRST.spec.scorers[0].encoder, excerpts, TUNING, run)
+
+
 def row_weights(rows: list[Row], excerpts: list[Excerpt]) -> list[float]:
     """Large sources count less for each row, and posts count double."""
     sizes = Counter((row["source"], row["label"]) for row in rows)
@@ -70,9 +92,9 @@ def row_weights(rows: list[Row], excerpts: list[Excerpt]) -> list[float]:
     return balancing_weights(excerpts, list(own / own.mean()))
 
 
-def first_classifier(states: np.ndarray) -> Array:
+def classifier_of(encoder: EncoderSpec, states: np.ndarray) -> Array:
     """The adapter's own classifier, as a probe. It reads the last layer's mean."""
-    classifier = Weights(f"{FIRST.spec.scorers[0].encoder.adapter}/{CLASSIFIER_FILE}")
+    classifier = Weights(f"{encoder.adapter}/{CLASSIFIER_FILE}")
     slopes = np.zeros(states.shape[1:])
     slopes[-2] = classifier["weight"]
     return np.append(slopes, classifier["bias"])
@@ -81,18 +103,16 @@ def first_classifier(states: np.ndarray) -> Array:
 def train(rows: list[Row], scaling: list[Row], settings: Settings) -> ProfileSpec:
     """`scaling` are other human rows, which put each part on one scale."""
     run = TrainingRun.from_settings(settings, seed=0)
-    excerpts = [
-        Excerpt(post_like(cleaned(row)), row["label"] == "human", row["language"], row["group"])
-        for row in rows
-    ]
+    encoder = tuned_encoder(rows + continued(rows, run), run)
+    excerpts = excerpts_of(rows, seed=0)
     texts, human_texts = [each.text for each in excerpts], [cleaned(row) for row in scaling]
-    scoring = CachedScoring(Profile("the encoder", spec_with()), settings)
+    scoring = CachedScoring(Profile("the encoder", spec_with(encoder)), settings)
     reader = scoring.pipeline.scorers[0].parts["encoder"]
     states = np.array(scoring.states(reader, texts))
     del scoring, reader
 
     is_human, weights = np.array([each.is_human for each in excerpts]), row_weights(rows, excerpts)
-    probes = np.array([fit_probe(states, is_human, weights), first_classifier(states)])
+    probes = np.array([fit_probe(states, is_human, weights), classifier_of(encoder, states)])
     kinds = [(row["source"], row["language"]) for row in rows if row["label"] == "human"]
     background = Background.fit(states[is_human], kinds, probes[0])
     ngrams = fit_ngrams(excerpts, weights, inverse_penalty=3)
@@ -101,7 +121,8 @@ def train(rows: list[Row], scaling: list[Row], settings: Settings) -> ProfileSpe
         "ngrams": run.stored(ngrams.arrays()),
     }
 
-    found = CachedScoring(Profile("the parts", spec_with(**files)), settings).numbers(human_texts)
+    parts = Profile("the parts", spec_with(encoder, **files))
+    found = CachedScoring(parts, settings).numbers(human_texts)
     humans = [
         (row["language"], found[text]) for row, text in zip(scaling, human_texts, strict=True)
     ]
@@ -112,7 +133,7 @@ def train(rows: list[Row], scaling: list[Row], settings: Settings) -> ProfileSpe
     }
     scores = cheap_scores(combiner, cheap, [each.language for each in excerpts])
     files["early"] = run.stored({"early": fit_early_probe(states, EARLY_LAYERS, scores)})
-    return spec_with(CombinerSpec(kind="minimum", weights=run.stored(combiner)), **files)
+    return spec_with(encoder, CombinerSpec(kind="minimum", weights=run.stored(combiner)), **files)
 
 
 def main(data: Path, work: Path = Path("build/default")) -> None:

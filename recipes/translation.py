@@ -10,6 +10,7 @@ from recipes.open_data import Row
 
 _MODES = {
     ("es", "gl"): "es-gl",
+    ("es", "pt"): "es-pt_BR",
     ("es", "ca"): "spa-cat",
     ("pt", "gl"): "pt-gl",
     ("pt", "ca"): "por-cat",

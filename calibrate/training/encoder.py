@@ -4,9 +4,11 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
-from safetensors.torch import save_file
+from peft import PeftModel
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -35,7 +37,7 @@ class EncoderTuning:
 def tune_encoder(
     base: ModelSpec, excerpts: Sequence[Excerpt], tuning: EncoderTuning, run: TrainingRun
 ) -> EncoderSpec:
-    """One pass over `excerpts`."""
+    """One pass over `excerpts`. If `base` has an adapter, its top layers are tuned further."""
     device = run.runtime.device
 
     base = pinned(base)
@@ -43,7 +45,7 @@ def tune_encoder(
     def make(folder: Path) -> None:
         with loading(base.model):
             model, tokenizer = load_encoder(base, tuning.layers, dtype=run.runtime.dtype)
-            model = run.adapted(model, tuning.shape).eval()
+            model = _adapted(model, base, tuning, run).eval()
         sequences = [tuple(tokenizer.encode(excerpt.text).ids) for excerpt in excerpts]
         steps = _steps([len(ids) for ids in sequences], run.seed)
         humans = torch.tensor([float(excerpt.is_human) for excerpt in excerpts], device=device)
@@ -60,6 +62,10 @@ def tune_encoder(
             spread, centre = torch.std_mean(torch.cat(first), dim=0)
         scale = _STATE_SCALE / spread.clamp_min(0.1 * spread.median())
         classifier = nn.Linear(len(centre), 1, device=device)
+        if base.adapter:
+            stored = load_file(Path(base.adapter, CLASSIFIER_FILE), str(device))
+            classifier.weight.data = stored["weight"] / scale
+            classifier.bias.data = stored["bias"] + stored["weight"] @ centre
 
         def losses(step: int) -> Iterator[Tensor]:
             for chosen, found in states(steps[step]):
@@ -81,6 +87,16 @@ def tune_encoder(
     return EncoderSpec(
         model=base.model, revision=base.revision, adapter=str(folder), layers=tuning.layers
     )
+
+
+def _adapted(model: Any, base: ModelSpec, tuning: EncoderTuning, run: TrainingRun) -> Any:
+    if not base.adapter:
+        return run.adapted(model, tuning.shape)
+    adapted = PeftModel.from_pretrained(
+        model.to(run.runtime.device), base.adapter, is_trainable=True
+    )
+    model.encoder.layer[: -(tuning.shape.top_layers or tuning.layers)].requires_grad_(False)
+    return adapted
 
 
 def _steps(lengths: Sequence[int], seed: int) -> list[list[int]]:

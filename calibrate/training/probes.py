@@ -24,7 +24,8 @@ def fit_probe(states: Floats, is_human: Sequence[bool], weights: Sequence[float]
 
 def fit_early_probe(states: Floats, layers: int, scores: Array) -> Array:
     """Estimates `scores` from the lowest layers' means. It is for a part of that many layers."""
-    early = _ridge(states[:, :layers].reshape(len(states), -1), scores, np.ones(len(scores)), 0.02)
+    lowest = states[:, :layers].reshape(len(states), -1)
+    early = _ridge(lowest, scores, np.ones(len(scores)), penalty=0.003)
     return np.concatenate([early[:-1], np.zeros(states.shape[2]), early[-1:]])
 
 
