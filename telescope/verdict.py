@@ -24,7 +24,7 @@ OpenEvasion = Annotated[str, Field(examples=list(get_args(Evasion)))]
 
 def _in_utc(time: datetime) -> datetime:
     try:
-        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except OverflowError:
         raise ValueError("it is outside the years 1 to 9999") from None
 

@@ -131,9 +131,12 @@ class History:
                 return
             self._remove(place, place + 1)
             del posts[place]
-        times = self._column(_TIME)
-        same_time = bisect_left(times, entry.time), bisect_right(times, entry.time)
-        self._insert(bisect_left(posts, entry.post, *same_time), entry)
+        place = len(posts)
+        if place and entry.time <= self._numbers[-_WIDTH]:  # most posts are their author's newest
+            times = self._column(_TIME)
+            same_time = bisect_left(times, entry.time), bisect_right(times, entry.time)
+            place = bisect_left(posts, entry.post, *same_time)
+        self._insert(place, entry)
         if len(self._names) > MOST_POSTS:
             self._remove(0, 1)
 
@@ -157,9 +160,11 @@ class History:
 
     def score(self, people: AccountThresholds) -> float | None:
         """None if too few posts count."""
-        if len(self._names) < FEWEST_POSTS:
-            return None
-        places, weights = self._weights()
+        return None if len(self._names) < FEWEST_POSTS else self._score(*self._weights(), people)
+
+    def _score(
+        self, places: list[int], weights: list[float], people: AccountThresholds
+    ) -> float | None:
         if len(places) < FEWEST_POSTS:
             return None
         column = self._column(_EVIDENCE)
@@ -167,7 +172,8 @@ class History:
         return round(Tally.of(evidence, weights).score(people), 3)
 
     def verdict(self, author: str, people: AccountThresholds) -> AccountVerdict:
-        entries, score = [self._entry(place) for place in self._weights()[0]], self.score(people)
+        places, weights = self._weights()
+        entries, score = list(map(self._entry, places)), self._score(places, weights, people)
         suspect = heapq.nlargest(EXAMPLES, entries, key=lambda entry: (entry.evidence, entry.time))
         return AccountVerdict(
             author=author,

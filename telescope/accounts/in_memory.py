@@ -2,11 +2,12 @@
 
 import math
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Self
 
-from telescope.accounts.formats import AccountReset, AccountVerdict, Event
+from telescope.accounts.formats import AccountVerdict, Event
 from telescope.accounts.history import (
     EXPIRY,
     NO_TIME,
@@ -19,7 +20,7 @@ from telescope.accounts.history import (
 from telescope.accounts.score import CAUTIOUS
 from telescope.profiles.profile import Profile
 from telescope.profiles.thresholds import AccountThresholds
-from telescope.verdict import Deletion
+from telescope.verdict import Deletion, Verdict
 
 
 def account_thresholds(profile: Profile) -> AccountThresholds:
@@ -31,7 +32,7 @@ class Accounts:
 
     def __init__(self, thresholds: AccountThresholds = CAUTIOUS) -> None:
         self.thresholds = thresholds
-        self._histories: dict[str, History] = {}
+        self._histories: dict[str, History] = defaultdict(History)
         self._erased: set[str] = set()
         self._deleted: dict[int, int] = {}  # by post: the newest time seen when it was deleted
         self._newest = NO_TIME
@@ -44,20 +45,16 @@ class Accounts:
     def add(self, events: Iterable[Event]) -> None:
         """Give every verdict, not only the flagged ones. One with no author is passed over."""
         for event in events:
-            if isinstance(event, Deletion):
-                self._deleted[digest(event.id)] = self._newest
-            elif event.author:
-                author = shortened(event.author)
-                history = self._histories.get(author) or self._histories.setdefault(
-                    author, History()
-                )
-                if isinstance(event, AccountReset):
-                    history.reset(milliseconds(event.until))
-                    if event.reset == "erase":
-                        self._erased.add(author)
-                else:
-                    history.add(entry := Entry.of(event))
+            if isinstance(event, Verdict):
+                if event.author:
+                    self._histories[shortened(event.author)].add(entry := Entry.of(event))
                     self._newest = max(self._newest, entry.time)
+            elif isinstance(event, Deletion):
+                self._deleted[digest(event.id)] = self._newest
+            elif author := shortened(event.author):
+                self._histories[author].reset(milliseconds(event.until))
+                if event.reset == "erase":
+                    self._erased.add(author)
 
     def history(self, author: str) -> History:
         history = self._histories.get(shortened(author)) or History()

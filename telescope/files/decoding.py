@@ -38,7 +38,8 @@ def decode_json(text: str) -> Any:
         raise BadRecordError("too_large", f"the JSON has over {MAX_CONTAINERS} lists and objects")
     if brackets <= MAX_NESTING:
         try:
-            return from_json(text, allow_inf_nan=False)  # quick, and refuses what needs mending
+            # Quick, and refuses what needs mending.
+            return from_json(text, allow_inf_nan=False, cache_strings="keys")
         except (ValueError, TypeError):
             pass
     try:
