@@ -20,7 +20,7 @@ demo: $(VENV)/installed-for-demo
 	$(BIN)/telescope demo
 
 quick: $(VENV)/installed
-	$(BIN)/pytest --quiet -m "not ($(LEFT_OUT))" $(TESTS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 -m "not ($(LEFT_OUT))" $(TESTS)
 
 test: $(VENV)/installed
 	$(BIN)/pytest

@@ -62,7 +62,14 @@ def assert_takes(function, parameters, by_name=False):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize("module", SURFACE["python_names"])
+@pytest.mark.parametrize(
+    "module",
+    [
+        # UMAP compiles for over a minute when it is first imported.
+        pytest.param(each, marks=pytest.mark.slow) if each.endswith(".topics") else each
+        for each in SURFACE["python_names"]
+    ],
+)
 def test_every_class_and_function_is_importable_and_takes_its_old_arguments(module):
     if "triton" in module:
         pytest.importorskip("triton")

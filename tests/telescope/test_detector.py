@@ -52,6 +52,7 @@ def test_any_text_gets_a_consistent_verdict_in_strict_json(tiny, texts):
         assert undecided or (found["label"] == "machine") == (found["score"] < found["threshold"])
 
 
+@pytest.mark.slow
 def test_a_score_does_not_depend_on_how_many_posts_come_with_it(tiny_profile, tiny):
     posts = [Post(f"{n} {TEXTS[n % 5][:120]}", language="es") for n in range(600)]
     together = Detector.load(tiny_profile).detect(posts)
@@ -73,6 +74,7 @@ def test_a_huge_post_is_cut_and_says_so(tiny):
     assert (verdict.tokens, verdict.truncated) == (512, True)
 
 
+@pytest.mark.slow
 def test_threads_get_their_own_verdicts(tiny_profile, tiny):
     detector = Detector.load(tiny_profile)
     with ThreadPoolExecutor(8) as pool:
@@ -156,6 +158,7 @@ def test_without_thresholds_nothing_is_flagged(copied):
     assert verdict.binoculars > 0
 
 
+@pytest.mark.slow
 def test_embedding_it_changes_nothing_in_the_host(tiny_profile):
     host = f"""
 import logging, sys, telescope

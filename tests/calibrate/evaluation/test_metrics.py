@@ -13,6 +13,7 @@ ROWS = st.lists(st.tuples(st.sampled_from([0, 1, 2, 3, math.inf]), st.booleans()
 
 
 @given(ROWS)
+@pytest.mark.slow
 def test_figures_agree_with_scikit_learn_through_ties_and_undecided_texts(rows):
     scores = scores_of(*zip(*rows, strict=True))
     assume(len(set(scores.is_machine)) == 2)

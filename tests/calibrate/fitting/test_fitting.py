@@ -79,6 +79,7 @@ def test_the_search_finds_where_scores_shift_and_repeats_itself():
     assert [bands[0].threshold, bands[-1].threshold] == pytest.approx([-0.5, 0.5], abs=0.2)
 
 
+@pytest.mark.slow
 def test_each_finer_scheme_gains_where_there_is_something_to_gain():
     scores = shifted()
 

@@ -154,6 +154,7 @@ def test_a_long_texts_parts_include_the_length_penalty(fused):
     assert sum(explanation.parts.values()) == pytest.approx(explanation.verdict.score)
 
 
+@pytest.mark.slow
 def test_the_cost_is_bounded_for_a_text_of_many_sentences(tiny_profile):
     class Texts(Monitor):
         count = 0

@@ -24,6 +24,7 @@ def test_honest_text_is_left_alone(text):
 
 
 @given(st.sampled_from(sample_texts()), st.randoms(), st.sampled_from("\u200b\u200d\u2060\u00ad"))
+@pytest.mark.slow
 def test_invisible_characters_and_spacing_change_nothing(text, chance, invisible):
     def disguised(letter):
         if letter == " ":
