@@ -163,7 +163,7 @@ def same(scored: dict[str, Any], served: dict[str, Any]) -> bool:
         if isinstance(value, float) and served[name] is not None
         else value == served[name]
         for name, value in scored.items()
-        if name != "source"
+        if name not in ("source", "time")  # both come from the Kafka record
     )
 
 
