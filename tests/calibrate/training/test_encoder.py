@@ -6,13 +6,12 @@ from calibrate.training.encoder import EncoderTuning, tune_encoder
 from calibrate.training.excerpts import Excerpt
 from calibrate.training.run import AdapterShape, TrainingRun
 from telescope.models.encoder import CLASSIFIER_FILE
+from telescope.models.lora import WEIGHTS_FILE
 from telescope.profiles.spec import ModelSpec
 from telescope.settings import Settings
 from tests.support.tiny_models import sample_texts, write_model
 
 pytestmark = pytest.mark.slow
-
-ADAPTER_FILE = "adapter_model.safetensors"
 
 
 def tuned(base, seed, rate, top_layers=None):
@@ -33,7 +32,7 @@ def first(tmp_path):
     return tuned(base, seed=0, rate=0.02)
 
 
-@pytest.mark.parametrize("file", [ADAPTER_FILE, CLASSIFIER_FILE])
+@pytest.mark.parametrize("file", [WEIGHTS_FILE, CLASSIFIER_FILE])
 def test_further_tuning_starts_from_what_was_learned(first, file):
     second = tuned(first, seed=9, rate=0.0)
     assert second.adapter != first.adapter
@@ -42,7 +41,7 @@ def test_further_tuning_starts_from_what_was_learned(first, file):
 
 def test_further_tuning_changes_only_the_top_layers(first):
     second = tuned(first, seed=9, rate=0.02, top_layers=1)
-    before, after = weights(first, ADAPTER_FILE), weights(second, ADAPTER_FILE)
+    before, after = weights(first, WEIGHTS_FILE), weights(second, WEIGHTS_FILE)
     changed = {name for name in before if not before[name].equal(after[name])}
     assert changed == {name for name in before if ".layer.1." in name}
     assert 0 < len(changed) < len(before)
