@@ -12,8 +12,8 @@ from itertools import product
 from typing import get_args
 
 from telescope.errors import BadRecordError
+from telescope.events.decoding import MAX_RECORD_BYTES, decode_json, decode_text
 from telescope.files import PostFields
-from telescope.files.decoding import MAX_RECORD_BYTES, decode_json, decode_text
 from telescope.models.loading import load_tokenizer
 from telescope.post import Markup, Post
 from telescope.profiles.profile import Profile

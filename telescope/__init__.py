@@ -2,11 +2,7 @@
 
 from telescope.detector import Detector
 from telescope.errors import UserError
-from telescope.moves import forward_moved_names
 from telescope.post import Post
 from telescope.verdict import Source, Verdict
 
 __all__ = ["Detector", "Post", "Source", "UserError", "Verdict"]
-
-
-forward_moved_names(__name__)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from telescope.moves import forward_moved_names
 from telescope.verdict import Source
 
 Markup = Literal["plain", "html", "markdown", "bbcode"]
@@ -30,6 +29,3 @@ class Post:
 def replace_surrogates(text: str) -> str:
     """Half an emoji is legal in JSON and in a `str`, but not in UTF-8 or in a tokenizer."""
     return _SURROGATE.sub("\ufffd", text)
-
-
-forward_moved_names(__name__)

@@ -9,7 +9,7 @@ import regex
 
 from calibrate.data.examples import Example
 from telescope.errors import UserError
-from telescope.files.rows import listed
+from telescope.events.rows import listed
 from telescope.text.printable import note
 from telescope.text.sameness import text_key
 

@@ -11,9 +11,9 @@ from typing import Any
 from calibrate.data.labels import Truth, label_meanings
 from telescope.cli.terminal import note
 from telescope.errors import UserError
+from telescope.events.languages import LanguageColumn
+from telescope.events.rows import column_key, listed
 from telescope.files import EventRules, FileFormat, InputFile
-from telescope.files.languages import LanguageColumn
-from telescope.files.rows import column_key, listed
 from telescope.post import Post
 from telescope.profiles.profile import Profile
 from telescope.settings import Settings

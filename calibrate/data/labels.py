@@ -6,7 +6,7 @@ from typing import Literal
 
 from telescope.cli.terminal import note
 from telescope.errors import UserError
-from telescope.files.rows import folded, listed
+from telescope.events.rows import folded, listed
 
 Truth = Literal["human", "machine"]
 

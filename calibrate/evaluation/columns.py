@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from telescope.errors import UserError
-from telescope.files.rows import column_key, folded, listed, string_in
+from telescope.events.rows import column_key, folded, listed, string_in
 
 _USUAL = ("domain", "generator")
 _ALWAYS_SHOWN = ("language", "length")

@@ -15,8 +15,8 @@ from calibrate.evaluation.columns import columns_to_read, grouped_values
 from calibrate.evaluation.run import Review, Run
 from telescope.cli.terminal import note
 from telescope.errors import UserError
+from telescope.events.rows import listed
 from telescope.files import InputFile
-from telescope.files.rows import listed
 
 _HOW_TO_KEEP = "Keep it with `score --keep {0}` or TELESCOPE_KEEP_FIELDS={0}."
 _LONGEST_LANGUAGE = 16  # characters: in an array, every string takes the room of the longest

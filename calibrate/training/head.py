@@ -12,7 +12,6 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from calibrate.training.excerpts import Excerpt, balancing_weights
 from telescope.cli.terminal import note
-from telescope.moves import forward_moved_names
 from telescope.scoring.combiners.linear import TAIL_SCALE
 from telescope.scoring.parts import LOGIT, Numbers
 
@@ -117,6 +116,3 @@ def _fuse(logits: Array, humans: NDArray[np.bool_], weights: Array) -> tuple[Arr
         loss, [_PRIOR_WEIGHT] * parts + [0], bounds=[(0, None)] * parts + [(None, None)]
     )
     return found.x[:-1], float(found.x[-1])
-
-
-forward_moved_names(__name__)

@@ -7,9 +7,9 @@ from pydantic import BaseModel, BeforeValidator, Field, StrictInt, StrictStr, Va
 
 from consumer.api.refusals import Cause, RefusedError
 from telescope.errors import BadRecordError
-from telescope.files.decoding import decode_json, decode_text
-from telescope.files.languages import language_in
-from telescope.files.times import parse_time
+from telescope.events.decoding import decode_json, decode_text
+from telescope.events.languages import language_in
+from telescope.events.times import parse_time
 from telescope.post import Post
 from telescope.scoring.explanation import Explanation
 from telescope.verdict import Verdict

@@ -1,5 +1,1 @@
 """From a Kafka record to a post, or to a dead letter."""
-
-from telescope.moves import forward_moved_names
-
-forward_moved_names(__name__)

@@ -10,9 +10,9 @@ from consumer.records.dead_letter import DeadLetter
 from consumer.records.wire_format import looks_framed, with_frame
 from consumer.settings import ServiceSettings
 from telescope.errors import BadRecordError, UserError
-from telescope.files.decoding import MAX_RECORD_BYTES, decode_json, decode_text
-from telescope.files.events import EventKind, EventRules
-from telescope.files.fields import PostFields
+from telescope.events.decoding import MAX_RECORD_BYTES, decode_json, decode_text
+from telescope.events.fields import PostFields
+from telescope.events.rules import EventKind, EventRules
 from telescope.monitor import Monitor
 from telescope.post import Post
 from telescope.verdict import Deletion, Source, Verdict

@@ -16,7 +16,7 @@ from consumer.records.registry_client import registry_client, registry_problem
 from consumer.records.wire_format import RegistryUnavailableError, schema_prefix
 from consumer.settings import ServiceSettings
 from telescope.errors import BadRecordError
-from telescope.files.decoding import decode_json, decode_text
+from telescope.events.decoding import decode_json, decode_text
 
 RETRY_SECONDS = 2
 _MOST_SCHEMAS = 1000

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from telescope.errors import BadRecordError, UserError
-from telescope.files.events import EventKind, EventRules
+from telescope.events.rows import Row, no_column, paths_in
+from telescope.events.rules import EventKind, EventRules
 from telescope.files.formats.parsing import FileFormat, FileParser
-from telescope.files.rows import Row, no_column, paths_in
 from telescope.text.printable import note
 
 __all__ = ["FileFormat", "InputFile"]

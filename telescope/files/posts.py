@@ -5,16 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from telescope.errors import BadRecordError
-from telescope.files.events import EventKind, EventRules
-from telescope.files.fields import PostFields
+from telescope.events.fields import PostFields
+from telescope.events.rows import RowWarnings, listed
+from telescope.events.rules import EventKind, EventRules
 from telescope.files.input_file import InputFile
-from telescope.files.rows import RowWarnings, listed
-from telescope.moves import forward_moved_names
 from telescope.post import Post
 from telescope.text.printable import note
 from telescope.verdict import Deletion
-
-forward_moved_names(__name__)
 
 
 def read_posts(path: Path | str, columns: PostFields | None = None) -> Iterator[Post]:

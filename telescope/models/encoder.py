@@ -26,7 +26,6 @@ from telescope.models.packed_encoder import PackedEncoder, PooledStates, max_tok
 from telescope.models.projection import Projection
 from telescope.models.runtime import Runtime, attention_kernels, out_of_memory_as_memory_error
 from telescope.models.tokenizer import load_encoder_tokenizer
-from telescope.moves import forward_moved_names
 from telescope.profiles.fingerprint import model_digest
 from telescope.profiles.spec import EncoderSpec, ModelSpec
 
@@ -120,6 +119,3 @@ def _plain_lora(spec: EncoderSpec) -> Lora:
     if (lora := Lora.read(spec.adapter)) is None:
         raise UserError(f"{spec.adapter} is not a plain LoRA adapter. Train the profile again.")
     return lora
-
-
-forward_moved_names(__name__)

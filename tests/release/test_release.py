@@ -5,8 +5,6 @@ Each folder here is a record made with that release's own code. Never edit one.
 
 import inspect
 import json
-import sys
-import warnings
 from importlib import import_module
 
 import pytest
@@ -61,31 +59,10 @@ def assert_takes(function, parameters, by_name=False):
         signature.bind(*positional, **keywords)
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize(
-    "module",
-    [
-        # UMAP compiles for over a minute when it is first imported.
-        pytest.param(each, marks=pytest.mark.slow) if each.endswith(".topics") else each
-        for each in SURFACE["python_names"]
-    ],
-)
-def test_every_class_and_function_is_importable_and_takes_its_old_arguments(module):
-    if "triton" in module:
-        pytest.importorskip("triton")
-    for name, recorded in SURFACE["python_names"][module].items():
-        found = getattr(import_module(module), name)
-        if isinstance(recorded, list):
-            assert_takes(found, recorded)
-        elif recorded.get("__init__") and not getattr(found, "_is_protocol", False):
-            assert_takes(found.__init__, recorded["__init__"])
-
-
 @pytest.mark.parametrize("module", DOCUMENTED)
 def test_documented_names_keep_their_paths_members_and_argument_names(module):
     for name in DOCUMENTED[module]:
-        with warnings.catch_warnings(action="error"):
-            found = getattr(import_module(module), name)
+        found = getattr(import_module(module), name)
         recorded = SURFACE["python_names"][module][name]
         assert recorded.keys() <= surface.members(found).keys()
         for member, parameters in recorded.items():
@@ -165,18 +142,3 @@ def test_a_stored_dead_letter_opens_whole():
     letter = DeadLetter.model_validate(old)
     assert letter.value == b'{"a": "\xff"}'
     assert old.items() <= json.loads(letter.to_json(10_000)).items()
-
-
-def test_an_old_path_warns_and_gives_the_same_object(monkeypatch):
-    from telescope.profiles.profile import Profile
-
-    monkeypatch.delitem(sys.modules, "telescope.profile", raising=False)
-    with pytest.warns(DeprecationWarning) as warned:
-        from telescope.profile import Profile as Old
-    assert Old is Profile
-    assert [(str(each.message), each.filename) for each in warned] == [
-        ("telescope.profile has moved to telescope.profiles.profile.", __file__),
-        ("telescope.profile.Profile has moved to telescope.profiles.profile.Profile.", __file__),
-    ]
-    with pytest.raises(ImportError):
-        from telescope.profile import Nothing  # noqa: F401

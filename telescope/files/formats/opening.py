@@ -12,8 +12,8 @@ from pathlib import Path
 from xopen import xopen
 
 from telescope.errors import UserError
-from telescope.files.decoding import MAX_RECORD_BYTES
-from telescope.files.rows import Line
+from telescope.events.decoding import MAX_RECORD_BYTES
+from telescope.events.rows import Line
 
 _COMPRESSED = "gzip, zstd, bzip2 or xz file"
 

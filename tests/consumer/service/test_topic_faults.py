@@ -7,7 +7,7 @@ import confluent_kafka
 import pytest
 
 from consumer.kafka.commits import to_commit
-from telescope.files.decoding import MAX_RECORD_BYTES
+from telescope.events.decoding import MAX_RECORD_BYTES
 from tests.support.kafka_broker import wait_for
 from tests.support.stream import COMPACTED, numbers, post
 

@@ -8,8 +8,8 @@ from tokenizers import ByteLevelBPETokenizer
 
 from telescope import Detector
 from telescope.errors import BadRecordError
+from telescope.events.decoding import decode_json, decode_text
 from telescope.files import PostFields
-from telescope.files.decoding import decode_json, decode_text
 from telescope.post import Markup, Post
 from telescope.profiles.profile import Profile
 from telescope.scoring.preparing import Preparer

@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import Any
 
-from telescope.files.rows import Row, RowWarnings, Warn, folded, shown
+from telescope.events.rows import Row, RowWarnings, Warn, folded, shown
 from telescope.text.language import language_code
 
 _NAMES = {

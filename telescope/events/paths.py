@@ -10,7 +10,7 @@ from jmespath.functions import Functions, signature
 from jmespath.parser import ParsedResult
 
 from telescope.errors import BadRecordError, UserError
-from telescope.files.decoding import MAX_RECORD_BYTES, decode_json
+from telescope.events.decoding import MAX_RECORD_BYTES, decode_json
 
 
 class _Functions(Functions):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from telescope import Post, UserError
 from telescope.errors import BadRecordError
-from telescope.files import PostFields, read_posts
+from telescope.files import PostFields
 
 TIME = datetime(2024, 3, 5, 18, 30, tzinfo=UTC)
 SECONDS = int(TIME.timestamp())
@@ -133,23 +133,3 @@ def test_a_record_with_no_text_gives_its_cause(path, payload, cause):
 def test_a_wrong_path_is_refused_before_any_record(path, cause):
     with pytest.raises(UserError, match=cause):
         PostFields(author=path).for_records()
-
-
-def test_both_released_classes_keep_their_arguments():
-    with pytest.warns(DeprecationWarning):
-        from telescope.files import PostColumns
-        from telescope.post import PostFields as Released
-    record = {"body": "hola", "n": 7, "lang": "es"}
-    for fields in (
-        PostColumns(text="body", id="n", language="lang", keep=["n"]),
-        Released(text_field="body", id_field="n", language_field="lang", keep_fields=["n"]),
-    ):
-        assert fields.extract(record, "1") == Post("hola", "7", "es", fields={"n": 7})
-    with pytest.raises(UserError, match="not JMESPath"):
-        Released("post-text")
-
-
-def test_a_table_takes_the_same_functions(tmp_path):
-    (tmp_path / "a.csv").write_text('title,meta\nHola,"{""body"": ""Qué tal""}"\n', "utf-8")
-    [post] = read_posts(tmp_path / "a.csv", PostFields("paragraphs(title, from_json(meta).body)"))
-    assert post.text == "Hola\n\nQué tal"

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from jmespath.parser import ParsedResult
 
 from telescope.errors import BadRecordError, UserError
-from telescope.files.decoding import MAX_RECORD_BYTES
-from telescope.files.paths import compiled, names_in, search
+from telescope.events.decoding import MAX_RECORD_BYTES
+from telescope.events.paths import compiled, names_in, search
 from telescope.text.printable import note
 
 Warn = Callable[[str, str], None]  # takes a part of the post, such as "time", and its problem

@@ -7,10 +7,10 @@ from datetime import datetime
 from typing import Any, Self
 
 from telescope.errors import BadRecordError
-from telescope.files.languages import language_in
-from telescope.files.paths import compiled, search
-from telescope.files.rows import Row, Warn, shown
-from telescope.files.times import AmbiguousDateError, parse_time
+from telescope.events.languages import language_in
+from telescope.events.paths import compiled, search
+from telescope.events.rows import Row, Warn, shown
+from telescope.events.times import AmbiguousDateError, parse_time
 from telescope.post import Post
 from telescope.settings import Settings
 from telescope.verdict import Source

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import Any, Self
 
 from telescope.errors import UserError
-from telescope.files.paths import compiled, search
+from telescope.events.paths import compiled, search
 from telescope.settings import PREFIX, Settings
 
 

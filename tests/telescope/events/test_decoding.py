@@ -3,7 +3,7 @@ import json
 import pytest
 
 from telescope.errors import BadRecordError
-from telescope.files.decoding import MAX_CONTAINERS, decode_json
+from telescope.events.decoding import MAX_CONTAINERS, decode_json
 
 
 def test_a_record_of_too_many_containers_is_refused():
