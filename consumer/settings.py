@@ -1,4 +1,4 @@
-"""The `TELESCOPE_*` settings of the service, replay and the demo."""
+"""The `TELESCOPE_*` settings of the commands that read Kafka or serve HTTP."""
 
 import re
 import ssl
@@ -67,28 +67,9 @@ Topic = Annotated[str, AfterValidator(checked_topic)]
 Servers = Annotated[CommaList, Field(min_length=1), AfterValidator(_checked_servers)]
 
 
-class ServiceSettings(Settings):
-    """docs/operations.md explains each."""
+class ProcessSettings(Settings):
+    """Of every command that runs until it is stopped: `consume`, `serve` and `watch`."""
 
-    bootstrap_servers: Servers = Field(default=["localhost:9092"])
-    kafka: Annotated[dict[str, SecretStr], NoDecode] = Field(default_factory=dict)
-    strict_certificates: bool | None = None
-    input_topic: CommaList = Field(default=["posts"], min_length=1)
-    output_topic: Topic = "mgt-verdicts"
-    dead_letter_topic: Topic = "mgt-dead-letters"
-    evidence_topic: Topic | None = None
-    output_key: Literal["input", "id"] = "input"
-    group_id: str = "telescope"
-    offset_reset: Literal["earliest", "latest"] = "earliest"
-    delivery: Literal["at-least-once", "exactly-once"] = "at-least-once"
-    input_format: Literal["json", "text", "registry"] = "json"
-    schema_registry_url: SecretStr | None = None  # it may hold a password
-    schema_registry: Annotated[dict[str, SecretStr], NoDecode] = Field(default_factory=dict)
-    publish: Annotated[frozenset[Label | Reason], NoDecode, BeforeValidator(_labels)] = frozenset(
-        {"machine"}
-    )
-    forward_tombstones: bool = False
-    stop_on_wrong_format: bool = True
     window_size: PositiveInt = 256
     batch_wait_ms: NonNegativeInt = 20
     drain_seconds: PositiveFloat = 60
@@ -96,6 +77,19 @@ class ServiceSettings(Settings):
     http_host: str = "127.0.0.1"
     http_port: Annotated[int, Field(ge=0, le=65535)] = 9464
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+
+class KafkaSettings(ProcessSettings):
+    """The cluster and its topics, which `watch` shares with the service."""
+
+    bootstrap_servers: Servers = Field(default=["localhost:9092"])
+    kafka: Annotated[dict[str, SecretStr], NoDecode] = Field(default_factory=dict)
+    strict_certificates: bool | None = None
+    group_id: str = "telescope"
+    input_topic: CommaList = Field(default=["posts"], min_length=1)
+    output_topic: Topic = "mgt-verdicts"
+    dead_letter_topic: Topic = "mgt-dead-letters"
+    evidence_topic: Topic | None = None
 
     @field_validator("input_topic")
     @classmethod
@@ -117,6 +111,28 @@ class ServiceSettings(Settings):
             raise ValueError("it needs a topic of its own, apart from the input and the outputs")
         return topic
 
+    def apply_certificate_rules(self, context: ssl.SSLContext) -> None:
+        if self.strict_certificates:
+            context.verify_flags |= ssl.VERIFY_X509_STRICT
+        elif self.strict_certificates is not None:
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+
+
+class ServiceSettings(KafkaSettings):
+    """How the service, replay and the demo read records, and what they publish."""
+
+    input_format: Literal["json", "text", "registry"] = "json"
+    schema_registry_url: SecretStr | None = None  # it may hold a password
+    schema_registry: Annotated[dict[str, SecretStr], NoDecode] = Field(default_factory=dict)
+    stop_on_wrong_format: bool = True
+    offset_reset: Literal["earliest", "latest"] = "earliest"
+    delivery: Literal["at-least-once", "exactly-once"] = "at-least-once"
+    publish: Annotated[frozenset[Label | Reason], NoDecode, BeforeValidator(_labels)] = frozenset(
+        {"machine"}
+    )
+    output_key: Literal["input", "id"] = "input"
+    forward_tombstones: bool = False
+
     @property
     def output_topics(self) -> list[str]:
         """Every topic that the service writes to."""
@@ -134,9 +150,3 @@ class ServiceSettings(Settings):
                 f"TELESCOPE_{name} withdraws a verdict by its key, which must be the post's id."
                 " Set TELESCOPE_OUTPUT_KEY=id."
             )
-
-    def apply_certificate_rules(self, context: ssl.SSLContext) -> None:
-        if self.strict_certificates:
-            context.verify_flags |= ssl.VERIFY_X509_STRICT
-        elif self.strict_certificates is not None:
-            context.verify_flags &= ~ssl.VERIFY_X509_STRICT

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from kafka import errors
 
-from consumer.settings import ServiceSettings, strict_certificate_advice
+from consumer.settings import KafkaSettings, strict_certificate_advice
 from telescope.errors import UserError
 
 _ADVICE: dict[type[Exception], str] = {
@@ -65,7 +65,7 @@ def forget_connection_errors() -> None:
     _last_connection.error = None
 
 
-def lasting(error: Exception | None, settings: ServiceSettings | None = None) -> UserError | None:
+def lasting(error: Exception | None, settings: KafkaSettings | None = None) -> UserError | None:
     """The one line for an error that trying again will not cure; None for any other."""
     if isinstance(error, errors.SaslAuthenticationFailedError):
         return UserError(f"Kafka denied the login: {str(error).rstrip('.')}. {_login(settings)}")
@@ -75,7 +75,7 @@ def lasting(error: Exception | None, settings: ServiceSettings | None = None) ->
     return None
 
 
-def _login(settings: ServiceSettings | None) -> str:
+def _login(settings: KafkaSettings | None) -> str:
     mechanism = settings.kafka.get("sasl_mechanism") if settings else None
     return _LOGIN_ADVICE.get(
         mechanism.get_secret_value() if mechanism else "",
@@ -83,7 +83,7 @@ def _login(settings: ServiceSettings | None) -> str:
     )
 
 
-def unreachable(settings: ServiceSettings) -> UserError:
+def unreachable(settings: KafkaSettings) -> UserError:
     """The one line for a broker that did not answer in time."""
     cause, servers = _last_connection.error, ",".join(settings.bootstrap_servers)
     if refusal := lasting(cause, settings):
@@ -113,7 +113,7 @@ def _comes_from_login(cause: Exception | None) -> bool:
 
 
 @contextmanager
-def explained(settings: ServiceSettings) -> Iterator[None]:
+def explained(settings: KafkaSettings) -> Iterator[None]:
     """For work that is not tried again: any error of the client becomes one line."""
     forget_connection_errors()
     logging.getLogger("kafka.net").addHandler(_last_connection)

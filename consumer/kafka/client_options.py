@@ -8,7 +8,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from pydantic import TypeAdapter, ValidationError
 
 from consumer.kafka.security import OAUTH_OPTIONS, security_options, variable
-from consumer.settings import ServiceSettings
+from consumer.settings import KafkaSettings
 from telescope.errors import UserError
 
 _CLIENT_DEFAULTS: dict[str, Any] = (
@@ -61,7 +61,7 @@ _TYPE_OF: dict[str, Any] = {
 }
 
 
-def client_options(client: Any, settings: ServiceSettings) -> dict[str, Any]:
+def client_options(client: Any, settings: KafkaSettings) -> dict[str, Any]:
     """The options that the class `client` knows. They hold secrets: never log them."""
     given = {name: _parse(name, text.get_secret_value()) for name, text in settings.kafka.items()}
     options = _OUR_DEFAULTS | given | _FIXED | security_options(given, settings)
@@ -69,7 +69,7 @@ def client_options(client: Any, settings: ServiceSettings) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name in client.DEFAULT_CONFIG}
 
 
-def option_value(name: str, settings: ServiceSettings) -> Any:
+def option_value(name: str, settings: KafkaSettings) -> Any:
     """What the clients will use for one option."""
     if name in settings.kafka:
         return _parse(name, settings.kafka[name].get_secret_value())

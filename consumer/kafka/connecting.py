@@ -10,7 +10,7 @@ from kafka import errors
 from kafka.net.compat import KafkaNetClient
 
 from consumer.kafka.client_options import client_options
-from consumer.settings import ServiceSettings
+from consumer.settings import KafkaSettings
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ class _Network(KafkaNetClient):  # type: ignore[misc]
             self.close(f"coordinator-{departed}")
 
 
-def connect(client: Any, settings: ServiceSettings, **overrides: Any) -> Any:
+def connect(client: Any, settings: KafkaSettings, **overrides: Any) -> Any:
     """An instance of the class `client`. Raises KafkaError if no bootstrap server answers.
 
     Given several servers, the client picks one at random, and may spend all of its time on it.

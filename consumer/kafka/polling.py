@@ -4,13 +4,13 @@ from kafka import KafkaConsumer, TopicPartition, errors
 
 from consumer.kafka.connecting import connect
 from consumer.records.reader import Record
-from consumer.settings import ServiceSettings
+from consumer.settings import KafkaSettings
 from telescope.errors import UserError
 
 OFFSETS_TIMEOUT_MS = 5_000
 
 
-def consumer_outside_group(settings: ServiceSettings) -> KafkaConsumer:
+def consumer_outside_group(settings: KafkaSettings) -> KafkaConsumer:
     """It cannot commit, or cause a rebalance."""
     return connect(KafkaConsumer, settings, group_instance_id=None)
 

@@ -13,7 +13,7 @@ from consumer.kafka.client_options import option_value
 from consumer.kafka.connecting import connect
 from consumer.kafka.messages import Message
 from consumer.kafka.topics import TopicFacts
-from consumer.settings import ServiceSettings
+from consumer.settings import KafkaSettings
 
 
 class Publisher:
@@ -21,7 +21,7 @@ class Publisher:
 
     def __init__(
         self,
-        settings: ServiceSettings,
+        settings: KafkaSettings,
         transactional_id: str | None = None,
         *,
         topics: Iterable[TopicFacts] = (),

@@ -4,7 +4,7 @@ import ssl
 from importlib import import_module
 from typing import Any
 
-from consumer.settings import ServiceSettings
+from consumer.settings import KafkaSettings
 from telescope.errors import UserError
 
 # kafka-python has no options for OAuth, so these have librdkafka's names.
@@ -30,7 +30,7 @@ def variable(option: str) -> str:
     return f"TELESCOPE_KAFKA__{option.upper()}"
 
 
-def security_options(given: dict[str, Any], settings: ServiceSettings) -> dict[str, Any]:
+def security_options(given: dict[str, Any], settings: KafkaSettings) -> dict[str, Any]:
     """Checks the options in `given`, and returns the objects that a client needs beside them."""
     protocol = given.get("security_protocol", "PLAINTEXT")
     for layer in ("SSL", "SASL"):

@@ -9,7 +9,7 @@ from kafka.admin import ConfigResource
 
 from consumer.kafka.client_options import option_value
 from consumer.kafka.connecting import connect
-from consumer.settings import ServiceSettings
+from consumer.settings import KafkaSettings
 from telescope.errors import UserError
 
 
@@ -21,7 +21,7 @@ class TopicFacts:
 
 
 class Topics:
-    def __init__(self, settings: ServiceSettings) -> None:
+    def __init__(self, settings: KafkaSettings) -> None:
         self._own_limit: int = option_value("max_request_size", settings)
         # With a pinned version the client cannot tell what a broker offers, and some hang up.
         self._asks_limits = option_value("api_version", settings) is None
