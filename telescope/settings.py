@@ -17,6 +17,7 @@ from telescope.post import Markup
 
 PREFIX = "TELESCOPE_"
 ENV_FILE = ".env"
+_ENV_ENCODING = "utf-8-sig"  # Windows editors start a file with a byte-order mark
 
 _CPU_BATCH_TOKENS = 1024  # by `telescope bench`; a GPU learns its own
 _SHORTEST_POST_TOKENS = 16
@@ -46,6 +47,9 @@ def _split_commas(value: Any) -> Any:
 
 
 CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
+SummaryLanguage = Annotated[
+    Literal["ca", "en", "es", "eu", "gl", "pt"], BeforeValidator(lambda v: str(v).strip().lower())
+]
 
 
 class Settings(BaseSettings):
@@ -54,6 +58,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX,
         env_file=ENV_FILE,
+        env_file_encoding=_ENV_ENCODING,
         env_ignore_empty=True,
         env_nested_delimiter="__",
         extra="ignore",
@@ -76,6 +81,8 @@ class Settings(BaseSettings):
     filter: str | None = None
     delete_when: str | None = None
     edit_when: str | None = None
+    erase_when: str | None = None
+    summary_language: SummaryLanguage = "en"
     markup: Markup = "plain"
     cache_dir: Path = Path("~/.cache/telescope")
 
@@ -102,8 +109,17 @@ def known_names() -> set[str]:
     return {name.upper() for settings in classes for name in settings.model_fields}
 
 
+def _env_file() -> dict[str, str | None]:
+    try:
+        return dotenv_values(ENV_FILE, encoding=_ENV_ENCODING)
+    except UnicodeError:
+        raise UserError(f"The file {ENV_FILE} is not in UTF-8. Save it as UTF-8.") from None
+    except OSError as error:
+        raise UserError(f"Cannot read the file {ENV_FILE}: {error.strerror}.") from None
+
+
 def _refuse_unknown_names() -> None:
-    given = {name.upper(): value for name, value in (dotenv_values(ENV_FILE) | os.environ).items()}
+    given = {name.upper(): value for name, value in (_env_file() | os.environ).items()}
     known = known_names()
     for variable, value in sorted(given.items()):
         name = variable.removeprefix(PREFIX)

@@ -15,7 +15,6 @@ from calibrate.commands.options import (
     SeedOption,
     with_data_options,
 )
-from calibrate.commands.output import refuse_to_lose, refuse_to_overwrite, write_file
 from calibrate.data.decisions import read_decisions
 from calibrate.data.examples import DataOptions, examples_in, sample
 from calibrate.data.own_words import in_own_words
@@ -29,6 +28,7 @@ from telescope.errors import UserError
 from telescope.files import InputFile
 from telescope.files.verdicts import holds_verdicts
 from telescope.settings import Settings
+from telescope.writing import refuse_to_lose, refuse_to_overwrite, write_file
 
 if TYPE_CHECKING:
     from calibrate.evaluation.topics import TopicMap

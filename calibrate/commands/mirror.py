@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from calibrate.commands.options import DataArgument, LimitOption, SeedOption, with_data_options
-from calibrate.commands.output import refuse_to_overwrite
 from calibrate.data.examples import DataOptions, read_examples, sample
 from calibrate.data.own_words import in_own_words
 from calibrate.mirroring.journal import KEPT, Journal
@@ -17,6 +16,7 @@ from telescope.cli.options import MarkupOption
 from telescope.cli.terminal import loading_models, note
 from telescope.errors import UserError
 from telescope.settings import Settings
+from telescope.writing import refuse_to_overwrite
 
 
 @with_data_options

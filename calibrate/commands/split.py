@@ -10,7 +10,6 @@ import typer
 from rich.table import Table
 
 from calibrate.commands.options import DataArgument, LimitOption, SeedOption, with_data_options
-from calibrate.commands.output import refuse_to_lose, refuse_to_overwrite, write_file
 from calibrate.data.examples import DataOptions, Example, likely_language, read_examples, sample
 from calibrate.data.own_words import in_own_words
 from calibrate.data.splitting import split_examples
@@ -19,6 +18,7 @@ from telescope.cli.options import MarkupOption
 from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.settings import Settings
+from telescope.writing import refuse_to_lose, refuse_to_overwrite, staged, write_text
 
 
 @with_data_options
@@ -52,21 +52,20 @@ def split(
             f"The data has too few separate groups to fill the {empty[0]} part. Add rows, or name a"
             " finer --group-column."
         )
-    _write(
-        {files[part]: [original_of[id(row)] for row in parts[part]] for part in parts}, overwrite
-    )
+    contents = {files[part].name: [original_of[id(row)] for row in parts[part]] for part in parts}
+    _write(out, contents, overwrite)
     print_tables([_summary(parts)])
     note(f"Wrote {', '.join(map(str, files.values()))}.")
 
 
-def _write(contents: dict[Path, list[Example]], overwrite: bool) -> None:
-    """All or none: parts of two different splits would share texts."""
-    if not overwrite:
-        for path, rows in contents.items():
-            content = "".join(_lines(rows)).encode(errors="replace")
-            refuse_to_lose(path, content.__eq__, len(content) + 1)
-    for path, rows in contents.items():
-        write_file(path, _lines(rows))
+def _write(folder: Path, contents: dict[str, list[Example]], overwrite: bool) -> None:
+    """All or none: files of two different splits would share texts."""
+    with staged(folder) as staging:
+        for name, rows in contents.items():
+            write_text(staging / name, _lines(rows))
+            if not overwrite and (folder / name).is_file():
+                content = (staging / name).read_bytes()
+                refuse_to_lose(folder / name, content.__eq__, len(content) + 1)
 
 
 def _lines(rows: list[Example]) -> Iterator[str]:

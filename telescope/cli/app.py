@@ -3,9 +3,11 @@
 A subcommand's module is imported for `--help`, so it imports heavy libraries inside its function.
 """
 
+import errno
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib.metadata import entry_points, version
 from typing import Annotated, Any
 
@@ -16,6 +18,7 @@ from telescope.cli.allocator import keep_freed_memory
 from telescope.cli.terminal import note
 from telescope.errors import UserError
 
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _MODULES_OF_EXTRA = {
     "calibrate": ["jinja2", "matplotlib", "openai", "optuna", "scipy", "sklearn"],
     "clusters": ["umap"],
@@ -37,6 +40,13 @@ def _without_flag_types(parameters: list[Any]) -> list[Any]:
 class _Group(TyperGroup):
     def get_params(self, ctx: Any) -> list[Any]:
         return _without_flag_types(super().get_params(ctx))
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # Typer turns it into exit status 130, and says nothing
+            note("Interrupted.")
+            raise
 
 
 class _Command(TyperCommand):
@@ -80,9 +90,25 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a terminal's encoding may lack a post's letters
     keep_freed_memory()
     try:
-        build_app(*sys.argv[1:2])()
+        try:
+            build_app(*sys.argv[1:2])()
+        finally:
+            with suppress(BrokenPipeError):
+                sys.stdout.flush()  # a full disk must be found here, not at exit
     except UserError as error:
         note(f"Error: {error}")
+        sys.exit(2)
+    except MemoryError:
+        note("Error: there is not enough memory for this. Give it fewer rows at a time.")
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in _DISK_FULL:
+            raise
+        note(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}.")
+        try:
+            sys.stdout.flush()
+        except OSError:  # at exit, Python would try again and print a traceback
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(2)
     except ModuleNotFoundError as error:
         for extra, modules in _MODULES_OF_EXTRA.items():

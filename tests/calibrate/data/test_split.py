@@ -1,11 +1,13 @@
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from calibrate.data.examples import Example
 from calibrate.data.splitting import split_examples
 from telescope.text.sameness import text_key
+from tests.support.failing_writes import FAULTS, assert_one_plain_line, fail_each_write
 from tests.support.synthetic import read_rows, text_rows, write_rows
 
 SHARES = {"train": 0.6, "calibration": 0.2, "test": 0.2}
@@ -95,3 +97,12 @@ def test_copies_in_other_markup_stay_together_and_keep_it(invoke, tmp_path):
     assert set().union(*parts) == set(texts)
     for part in parts:
         assert [text in part for text in texts[::2]] == [text in part for text in texts[1::2]]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_failed_write_leaves_one_whole_split_and_one_plain_line(invoke, tmp_path, fault):
+    data, out = write_rows(tmp_path / "a.jsonl", text_rows(20)), tmp_path / "parts"
+    command = "split", data, "--out", out, "--overwrite", "--markup", "plain"
+    invoke(*command)
+
+    assert_one_plain_line(fail_each_write(out, lambda: invoke(*command, "--seed", 1), fault))
