@@ -79,7 +79,7 @@ def calibrate(
     examples = read_examples(data, options, need_labels=objective is Objective.F1)
     authors = max_authors if author_column else None
     result = calibrated(loaded, examples, goal, settings, limit=limit, crop=crop, authors=authors)
-    loaded.save(out, result.table)
+    result.profile.save(out, result.table)
     print_tables([_bands(result), _rates(result)])
     _say_what_changed(result)
     if not author_column and any(example.author for example in examples):

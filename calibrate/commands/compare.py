@@ -1,7 +1,6 @@
 """`telescope compare`."""
 
 import json
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -19,7 +18,6 @@ from telescope.cli.terminal import note, plain
 from telescope.errors import UserError
 from telescope.files import InputFile
 from telescope.files.verdicts import holds_verdicts
-from telescope.verdict import Verdict
 
 
 def compare(
@@ -53,7 +51,7 @@ def _verdicts(path: Path, encoding: str | None) -> VerdictColumns:
 
 def _print_json(comparison: Comparison) -> None:
     """The flips go out one at a time, a line each: all at once they might not fit in memory."""
-    summary = json.dumps(replace(comparison, flips=[]).to_json(), indent=1, allow_nan=False)
+    summary = json.dumps(comparison.summary_json(), indent=1, allow_nan=False)
     start, _, end = summary.rpartition("]")
     print(start, end="")
     for number, pair in enumerate(comparison.flips):
@@ -89,7 +87,7 @@ def _flips(comparison: Comparison, show: int) -> Table:
     return table
 
 
-def _outcome(verdict: Verdict | Outcome) -> Text:
+def _outcome(verdict: Outcome) -> Text:
     if verdict.score is None or verdict.threshold is None:
         return plain(f"{verdict.label} ({verdict.reason})")
     sign = "<" if verdict.score < verdict.threshold else ">="

@@ -16,7 +16,7 @@ from calibrate.commands.options import (
     with_data_options,
 )
 from calibrate.data.decisions import read_decisions
-from calibrate.data.examples import DataOptions, examples_in, sample
+from calibrate.data.examples import DataOptions, Example, examples_in
 from calibrate.data.own_words import in_own_words
 from calibrate.evaluation.profile_runs import profile_runs
 from calibrate.evaluation.run import Run, Traffic
@@ -126,10 +126,11 @@ def evaluate(
     else:
         settings = Settings.load(max_fpr=max_fpr, markup=markup)
         examples = examples_in(files, options, need_labels=not all_human)
-        examples = sample(examples, DEFAULT_LIMIT if limit is None else limit, seed)
-        runs = profile_runs(profile or [settings.profile], examples, by or (), settings)
+        names, limit = profile or [settings.profile], DEFAULT_LIMIT if limit is None else limit
+        runs = profile_runs(names, examples, by or (), settings, limit=limit, seed=seed)
         if clusters:
-            texts = [example.text for example in in_own_words(examples, settings.markup)]
+            kept = map(Example, runs[0].texts or ())
+            texts = [example.text for example in in_own_words(kept, settings.markup)]
             topics = _topics(texts, embedding_model, cluster_count, seed, settings)
             runs = [_with_clusters(run, topics) for run in runs]
 

@@ -15,7 +15,6 @@ from telescope.events.languages import LanguageColumn
 from telescope.events.rows import column_key, listed
 from telescope.files import EventRules, FileFormat, InputFile
 from telescope.post import Post
-from telescope.profiles.profile import Profile
 from telescope.settings import Settings
 from telescope.text.language import identify, prose_of
 
@@ -184,12 +183,3 @@ def likely_language(example: Example) -> str:
 def identified_language(text: str) -> str:
     prose = prose_of(text[:1000])
     return identify(prose, "py3langid") if prose else UNKNOWN
-
-
-def warn_if_trained_on(profile: Profile, examples: Sequence[Example]) -> None:
-    if seen := sum(profile.trained_on(example.text) for example in examples):
-        note(
-            f"Warning: {profile.name} was trained on {seen:,} of these {len(examples):,} texts, so"
-            " it will do worse on new ones than on these. Use other texts, as `telescope split`"
-            " gives."
-        )

@@ -1,8 +1,8 @@
 """How two sets of verdicts on the same posts differ. Needs no labels."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ import numpy as np
 from calibrate.data.examples import UNKNOWN
 from calibrate.data.scores import Integers, numbered
 from calibrate.data.verdict_columns import Strings, VerdictColumns
-from telescope.verdict import Verdict
 
 
 class Outcome(NamedTuple):
@@ -24,7 +23,7 @@ class Outcome(NamedTuple):
     threshold: float | None
 
 
-Pair = tuple[Verdict | Outcome, Verdict | Outcome]
+Pair = tuple[Outcome, Outcome]
 
 
 @dataclass(frozen=True)
@@ -40,11 +39,7 @@ class Tally:
     flagged_only_by_b: int
 
     @classmethod
-    def of(cls, pairs: Sequence[Pair]) -> "Tally":
-        return cls.of_labels(*np.array([(a.label, b.label) for a, b in pairs], object).T)
-
-    @classmethod
-    def of_labels(cls, a: Strings, b: Strings) -> "Tally":
+    def of(cls, a: Strings, b: Strings) -> "Tally":
         by_a, by_b = a == "machine", b == "machine"
         return cls(
             posts=len(a),
@@ -58,7 +53,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class _Flips:
+class Flips:
     """Makes each pair when it is asked for: every one of a million verdicts may flip."""
 
     a: VerdictColumns
@@ -71,9 +66,6 @@ class _Flips:
     def __iter__(self) -> Iterator[Pair]:
         return ((_outcome(self.a, a), _outcome(self.b, b)) for a, b in self.rows)
 
-    def __contains__(self, pair: object) -> bool:
-        return any(pair == each for each in self)
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -85,13 +77,14 @@ class Comparison:
     only_in_b: int
     overall: Tally
     by_language: dict[str, Tally]
-    flips: Collection[Pair]
+    flips: Flips
 
-    def to_json(self) -> dict[str, Any]:
+    def summary_json(self) -> dict[str, Any]:
+        """With an empty list of flips, last."""
         return vars(self) | {
             "overall": vars(self.overall),
             "by_language": {language: vars(tally) for language, tally in self.by_language.items()},
-            "flips": [flip_json(pair) for pair in self.flips],
+            "flips": [],
         }
 
 
@@ -100,14 +93,6 @@ def flip_json(pair: Pair) -> dict[str, Any]:
     a, b = ({name: getattr(side, name) for name in shown} for side in pair)
     language = pair[0].language or pair[1].language or UNKNOWN
     return {"id": pair[0].id, "language": language, "a": a, "b": b}
-
-
-def compare_verdicts(side_a: Sequence[Verdict], side_b: Sequence[Verdict]) -> Comparison | None:
-    """None if they have no post in common. The flips are a list of the verdicts themselves."""
-    found = compare_columns(VerdictColumns.of(side_a), VerdictColumns.of(side_b))
-    if found is None or not isinstance(found.flips, _Flips):
-        return found
-    return replace(found, flips=[(side_a[a], side_b[b]) for a, b in found.flips.rows])
 
 
 def compare_columns(a: VerdictColumns, b: VerdictColumns) -> Comparison | None:
@@ -119,7 +104,7 @@ def compare_columns(a: VerdictColumns, b: VerdictColumns) -> Comparison | None:
     languages = [x or y or UNKNOWN for x, y in zip(a.language[in_a], b.language[in_b], strict=True)]
     place = numbered(languages)
     by_language = {
-        language: Tally.of_labels(labels_a[place == number], labels_b[place == number])
+        language: Tally.of(labels_a[place == number], labels_b[place == number])
         for number, language in enumerate(dict.fromkeys(languages))
     }
     flips = np.flatnonzero(labels_a != labels_b)
@@ -130,9 +115,9 @@ def compare_columns(a: VerdictColumns, b: VerdictColumns) -> Comparison | None:
         profiles_b=sorted(set(b.profile)),
         only_in_a=len(a) - len(in_a),
         only_in_b=len(b) - len(in_b),
-        overall=Tally.of_labels(labels_a, labels_b),
+        overall=Tally.of(labels_a, labels_b),
         by_language=dict(sorted(by_language.items())),
-        flips=_Flips(a, b, np.column_stack([in_a[flips], in_b[flips]])),
+        flips=Flips(a, b, np.column_stack([in_a[flips], in_b[flips]])),
     )
 
 

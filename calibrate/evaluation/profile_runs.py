@@ -3,11 +3,13 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from calibrate.data.examples import Example, warn_if_trained_on
+from calibrate.data.examples import Example, sample
 from calibrate.data.scores import Numbers, Scores, ranked
+from calibrate.data.seen import SeenTexts
 from calibrate.evaluation.columns import grouping_columns
 from calibrate.evaluation.run import Run
 from telescope.cli.terminal import note
@@ -20,18 +22,44 @@ from telescope.settings import Settings
 
 
 def profile_runs(
-    names: Sequence[str], examples: Sequence[Example], by: Sequence[str], settings: Settings
+    names: Sequence[str],
+    examples: Sequence[Example],
+    by: Sequence[str],
+    settings: Settings,
+    *,
+    limit: int = 0,
+    seed: int = 0,
 ) -> list[Run]:
-    """Lengths are in the first profile's tokens, so that a band holds the same texts for all."""
-    columns = grouping_columns([example.to_record() for example in examples], by, "Check --by.")
+    """All on the same texts: at most `limit` a language, of those that no profile has seen.
+
+    Lengths are in the first profile's tokens, so that a band holds the same texts for all.
+    """
     profiles = {name: _loaded(name, settings.max_fpr) for name in names}
+    seen = SeenTexts(list(profiles.values()), calibration=True)
+    examples = sample(seen.new_among(examples), limit, seed)
+    if not examples:
+        seen.report(kept=0)
+    columns = grouping_columns([example.to_record() for example in examples], by, "Check --by.")
+
+    from calibrate.data.scoring import CachedScoring
+
+    posts = [example.to_post() for example in examples]
+    measured = [CachedScoring(profile, settings).measure(posts) for profile in profiles.values()]
+    # A seen text may come in other markup, which only its measurement sees through.
+    is_new = [seen.admits(*(m.text_digest for m in own)) for own in zip(*measured, strict=True)]
+    examples = list(compress(examples, is_new))
+    seen.report(len(examples))
+    columns = {name: list(compress(values, is_new)) for name, values in columns.items()}
     names_differ = len({profile.name for profile in profiles.values()}) == len(profiles)
     runs = [
-        _run(profile.name if names_differ else name, profile, examples, settings)
-        for name, profile in profiles.items()
+        _run(profile.name if names_differ else name, profile, examples, [*compress(own, is_new)])
+        for (name, profile), own in zip(profiles.items(), measured, strict=True)
     ]
     tokens = runs[0].scores.tokens
-    return [replace(r, scores=replace(r.scores, tokens=tokens), columns=columns) for r in runs]
+    return [
+        replace(r, scores=replace(r.scores, tokens=tokens), columns=columns, left_out=seen.left_out)
+        for r in runs
+    ]
 
 
 def _loaded(name: str, max_fpr: float | None) -> Profile:
@@ -41,11 +69,9 @@ def _loaded(name: str, max_fpr: float | None) -> Profile:
     return replace(profile, thresholds=usable_thresholds(profile, max_fpr, advice))
 
 
-def _run(name: str, profile: Profile, examples: Sequence[Example], settings: Settings) -> Run:
-    from calibrate.data.scoring import CachedScoring
-
-    warn_if_trained_on(profile, examples)
-    measurements = CachedScoring(profile, settings).measure([e.to_post() for e in examples])
+def _run(
+    name: str, profile: Profile, examples: Sequence[Example], measurements: Sequence[Measurement]
+) -> Run:
     judgements = [judge(measurement, profile.thresholds) for measurement in measurements]
     measured = Scores.of(examples, measurements)
     parts = _parts(measurements)

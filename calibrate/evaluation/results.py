@@ -64,6 +64,7 @@ class Result:
             "schemes": {name: estimates_json(figures) for name, figures in self.schemes.items()},
             "worst_false_positives": [self.run.ids[row] for row in self.worst_false_positives],
             "workload": self.workload and self.workload.to_json(),
+            "left_out": dict(self.run.left_out),
             "review": self.run.review and vars(self.run.review),
             "caveats": [caveat._asdict() for caveat in self.caveats],
         }

@@ -54,6 +54,7 @@ class Run:
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     review: Review | None = None
     reviewed: Mask | None = None
+    left_out: Mapping[str, int] = field(default_factory=dict)  # training and calibration texts
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from calibrate.data.cropping import cropped
-from calibrate.data.examples import Example, sample, warn_if_trained_on
+from calibrate.data.examples import Example, sample
 from calibrate.data.scores import Scores
+from calibrate.data.seen import SeenTexts, stored_digest
 from calibrate.fitting.accounts import TooFewAuthorsError, author_sample, fit_accounts
 from calibrate.fitting.cascade import cascade_margins
 from calibrate.fitting.conformal import conformal_bands, texts_needed
@@ -19,7 +20,7 @@ from telescope.profiles.thresholds import Band, ThresholdTable
 from telescope.scoring.judging import judge
 from telescope.scoring.measurement import Measurement
 from telescope.settings import Settings
-from telescope.text.sameness import text_key
+from telescope.text.sameness import text_digest, text_key
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Goal:
 class Calibration:
     """`table` holds the thresholds that were fitted, and the profile's own for other languages."""
 
+    profile: Profile  # with `table`, and the digests of the texts that set it
     table: ThresholdTable
     earlier: ThresholdTable | None  # the profile's own, if they were for its models
     changed: list[str]  # the languages that were fitted
@@ -66,18 +68,6 @@ class Calibration:
         own = (each for each in self.human if each.language == language)
         labels = Counter(judge(each, table).label for each in own)
         return labels["machine"], labels["machine"] + labels["human"]
-
-
-def calibrated_table(
-    profile: Profile,
-    examples: Sequence[Example],
-    goal: Goal,
-    settings: Settings,
-    *,
-    limit: int = 0,
-    crop: float = 0.0,
-) -> ThresholdTable:
-    return calibrated(profile, examples, goal, settings, limit=limit, crop=crop).table
 
 
 def calibrated(
@@ -92,12 +82,14 @@ def calibrated(
 ) -> Calibration:
     """With `authors`, account thresholds are fitted too, on so many authors at most; 0 is all."""
     generating = {example.author for example in examples if example.label == "machine"}
-    usable = _usable(examples, goal)
+    seen = SeenTexts([profile], calibration=False)
+    usable = seen.new_among(_usable(examples, goal))
+    seen.report(len(usable))
     examples = sample(usable, limit, goal.seed)
     machine = sum(example.label == "machine" for example in examples)
     if shortage := goal.shortage(len(examples) - machine, machine):
         raise goal.refusal(shortage)
-    warn_if_trained_on(profile, examples)
+    whole = [text_digest(example.text) for example in examples]
     examples = [cropped(example, crop, goal.seed) for example in examples]
 
     from calibrate.data.scoring import CachedScoring
@@ -135,7 +127,16 @@ def calibrated(
             note(f"Warning: the account thresholds stay as they were. {error}")
     labelled = zip(examples, measurements, strict=True)
     human = [measurement for example, measurement in labelled if example.label != "machine"]
-    return Calibration(table, earlier, list(fitted), human)
+    digests = {name: own for name, own in profile.calibration_digests.items() if name in kept}
+    for language in fitted:
+        digests[language] = frozenset(
+            digest
+            for given, each in zip(whole, measurements, strict=True)
+            for digest in (given, stored_digest(each.text_digest))
+            if each.language == language and digest is not None
+        )
+    profile = replace(profile, thresholds=table, calibration_digests=digests)
+    return Calibration(profile, table, earlier, list(fitted), human)
 
 
 def fit_languages(

@@ -4,9 +4,9 @@ import os
 import shutil
 import tempfile
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ BUILT_IN = Path(__file__).parent
 SPEC_FILE = "profile.toml"
 THRESHOLDS_FILE = "thresholds.json"
 TRAINED_FILE = "training-digests.safetensors"
+CALIBRATED_FILE = "calibration-digests.safetensors"
 
 
 def built_in_names() -> list[str]:
@@ -42,6 +43,8 @@ class Profile:
     thresholds: ThresholdTable | None = None
     training_digests: frozenset[int] = frozenset()
     folder: Path | None = None
+    # By language: the texts that set its thresholds.
+    calibration_digests: Mapping[str, frozenset[int]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, name_or_folder: str | os.PathLike[str]) -> "Profile":
@@ -63,11 +66,16 @@ class Profile:
         if (folder / TRAINED_FILE).exists():
             with _reading(folder / TRAINED_FILE) as file:
                 trained = load_file(file)["digests"].tolist()
+        calibrated = {}
+        if (folder / CALIBRATED_FILE).exists():
+            with _reading(folder / CALIBRATED_FILE) as file:
+                calibrated = {key: frozenset(own.tolist()) for key, own in load_file(file).items()}
 
         def absolute(key: str, path: str) -> str:
             return model_source(path, folder) if key == "model" else str((folder / path).resolve())
 
-        return cls(folder.name, _map_paths(spec, absolute), thresholds, frozenset(trained), folder)
+        spec = _map_paths(spec, absolute)
+        return cls(folder.name, spec, thresholds, frozenset(trained), folder, calibrated)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -89,12 +97,20 @@ class Profile:
                 if thresholds:
                     table = thresholds.model_dump_json(indent=1) + "\n"
                     Path(staging, THRESHOLDS_FILE).write_text(table, "utf-8")
+                if thresholds and self.calibration_digests:
+                    arrays = {
+                        language: np.array(sorted(own), dtype=np.int64)
+                        for language, own in self.calibration_digests.items()
+                    }
+                    save_file(arrays, Path(staging, CALIBRATED_FILE))
                 if folder != self.folder:
                     self._stage(Path(staging), folder)
                 for entry in sorted(Path(staging).iterdir(), key=lambda e: e.name == SPEC_FILE):
                     entry.replace(folder / entry.name)
             if not thresholds:
                 (folder / THRESHOLDS_FILE).unlink(missing_ok=True)
+            if not (thresholds and self.calibration_digests):
+                (folder / CALIBRATED_FILE).unlink(missing_ok=True)
             if not self.training_digests:
                 (folder / TRAINED_FILE).unlink(missing_ok=True)
         except OSError as error:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from calibrate.data.examples import Example
-from calibrate.fitting.calibration import Goal, calibrated_table
+from calibrate.fitting.calibration import Goal, calibrated
 from recipes import accounts
 from telescope.profiles.profile import Profile
 from telescope.settings import Settings
@@ -26,8 +26,8 @@ def write_accounts(file, sources, posts):
 @pytest.mark.slow
 def test_it_fits_and_then_measures_on_halves_that_do_not_overlap(tiny_profile, tmp_path, capsys):
     tiny, mine = Profile.load(tiny_profile), tmp_path / "mine"
-    examples = [Example(row["text"]) for row in text_rows(60)]
-    tiny.save(mine, calibrated_table(tiny, examples, Goal(0.1), Settings()))
+    examples = [Example(row["text"], "human") for row in text_rows(60)]
+    tiny.save(mine, calibrated(tiny, examples, Goal(0.1), Settings()).table)
     write_accounts(
         tmp_path / "accounts/open.jsonl.gz", [("a", "human", 40), ("b", "machine", 5)], 5
     )

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibrate.evaluation.comparison import Tally, compare_verdicts
+from calibrate.data.verdict_columns import VerdictColumns
+from calibrate.evaluation.comparison import compare_columns
 from telescope.verdict import Verdict
 from tests.support.synthetic import verdict_row, write_rows
 
@@ -95,8 +96,9 @@ def test_the_nth_verdict_of_a_post_meets_its_nth_on_the_other_side(a, b):
         for pair in zip(*([v for v in side if v.id == post] for side in (a, b)), strict=False)
     ]
 
-    found = compare_verdicts(a, b)
+    found = compare_columns(VerdictColumns.of(a), VerdictColumns.of(b))
 
-    assert (found and found.overall) == (Tally.of(pairs) if pairs else None)
-    flips = [(id(x), id(y)) for x, y in pairs if x.label != y.label]
-    assert sorted((id(x), id(y)) for x, y in (found.flips[:] if found else [])) == sorted(flips)
+    assert (found.overall.posts if found else 0) == len(pairs)
+    flips = [(x.id, x.label, y.label) for x, y in pairs if x.label != y.label]
+    listed = [(x.id, x.label, y.label) for x, y in (found.flips if found else [])]
+    assert sorted(listed) == sorted(flips)

@@ -102,13 +102,44 @@ def test_what_cannot_be_calibrated_is_said_plainly(calibrate, tmp_path, rows, op
     assert not (tmp_path / "out").exists()
 
 
-def test_training_texts_draw_a_warning(calibrate, tiny_profile, tmp_path):
+def test_training_texts_are_left_out_and_counted(calibrate, tiny_profile, tmp_path):
     digests = frozenset(text_digest(row["text"]) for row in HUMAN[:7])
     replace(Profile.load(tiny_profile), training_digests=digests).save(tmp_path / "trained")
 
     result = calibrate(HUMAN, "--fpr", 0.1, "--crop", 1, profile=tmp_path / "trained")
 
-    assert "was trained on 7 of these 39 texts" in result.stderr
+    assert "Left out 7 texts that trained was trained on" in result.stderr
+    assert Profile.load(tmp_path / "out").thresholds.languages["en"][0].texts == 32
+
+
+def test_evaluate_leaves_out_what_any_profile_has_seen(calibrate, invoke, tiny_profile, tmp_path):
+    digests = frozenset(text_digest(row["text"]) for row in ROWS[:7])
+    replace(Profile.load(tiny_profile), training_digests=digests).save(tmp_path / "trained")
+    calibrate(HUMAN[:24], "--fpr", 0.1, profile=tmp_path / "trained")
+    rows = [row | {"text": f"<p>{row['text']}</p>"} if n % 3 else row for n, row in enumerate(ROWS)]
+
+    def evaluate(rows):
+        profiles = "--profile", tiny_profile, "--profile", tmp_path / "out"
+        data = write_rows(tmp_path / "test.jsonl", rows)
+        return invoke("evaluate", data, *profiles, "--markup", "html", "--json", "--no-schemes")
+
+    for result in json.loads(evaluate(rows).stdout)["results"]:
+        assert result["left_out"] == {"training": 7, "calibration": 20}
+        assert result["overall"]["texts"] == 78 - 27
+    refused = evaluate(HUMAN[:24])
+    assert (refused.returncode, "has seen them all" in refused.stderr) == (2, True)
+
+
+def test_a_language_keeps_its_calibration_digests_as_long_as_its_thresholds(calibrate, tmp_path):
+    out, others = tmp_path / "out", text_rows(40, seed=1)[::2]
+    calibrate(HUMAN[:20] + [row | {"language": "gl"} for row in HUMAN[20:]], "--fpr", 0.1)
+
+    calibrate(others, "--fpr", 0.1, profile=out)
+
+    assert Profile.load(out).calibration_digests == {
+        language: {text_digest(row["text"]) for row in rows}
+        for language, rows in (("en", others), ("gl", HUMAN[20:]))
+    }
 
 
 def test_a_profile_of_other_models_is_replaced_only_when_asked(calibrate, tiny_profile, tmp_path):
@@ -197,10 +228,12 @@ def test_an_ensemble_is_calibrated_served_and_evaluated(calibrate, invoke, tiny_
 
     assert result.returncode == 0, result.stderr
     assert new_tokens(result) == new_tokens(one_pair)  # only the second pair reads
-    verdicts = detect(ensemble, ROWS)
+    verdicts = detect(ensemble, ROWS[:1])
     alone = [detect(write_spec(tmp_path / "one", [pair]), ROWS[:1])[0] for pair in (llamas, blooms)]
     assert verdicts[0].score == pytest.approx(sum(v.binoculars for v in alone) / 2, abs=1e-4)
-    evaluated = invoke("evaluate", tmp_path / "data.jsonl", "--profile", ensemble, "--json")
+    new = text_rows(78, seed=1)
+    data = write_rows(tmp_path / "new.jsonl", new)
+    evaluated = invoke("evaluate", data, "--profile", ensemble, "--json", "--no-schemes")
     recall = json.loads(evaluated.stdout)["results"][0]["overall"]["recall"]["value"]
-    caught = sum(verdict.label == "machine" for verdict in verdicts[1::2])
+    caught = sum(verdict.label == "machine" for verdict in detect(ensemble, new[1::2]))
     assert recall == pytest.approx(caught / 39, abs=1e-5)
