@@ -13,7 +13,8 @@ from typing import get_args
 
 from telescope.errors import BadRecordError
 from telescope.events.decoding import MAX_RECORD_BYTES, decode_json, decode_text
-from telescope.files import PostFields
+from telescope.events.reader import EventReader
+from telescope.files import EventRules, PostFields
 from telescope.models.loading import load_tokenizer
 from telescope.post import Markup, Post
 from telescope.profiles.profile import Profile
@@ -30,7 +31,7 @@ def seconds_of(work, argument) -> float:
 
 def parse(record: bytes) -> None:
     with suppress(BadRecordError):
-        PostFields().extract(decode_json(decode_text(record)), "0")
+        EventReader(PostFields(), EventRules()).read(decode_json(decode_text(record)), "0")
 
 
 def main() -> None:

@@ -1,4 +1,6 @@
-"""The errors that callers are expected to tell apart."""
+"""The errors that callers are expected to tell apart, and how a message quotes a value."""
+
+from collections.abc import Iterable
 
 
 class UserError(Exception):
@@ -15,3 +17,13 @@ class BadRecordError(ValueError):
 
 class CancelledError(Exception):
     """The detector stopped between two batches, because its monitor's `should_stop` said so."""
+
+
+def shown(value: object) -> str:
+    """A user's value, short enough for a one-line message."""
+    return repr(str(value)[:40])
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    quoted = [shown(name) for name in names]
+    return ", ".join(quoted[:most]) + (", ..." if len(quoted) > most else "")

@@ -8,8 +8,7 @@ from statistics import median
 import regex
 
 from calibrate.data.examples import Example
-from telescope.errors import UserError
-from telescope.events.rows import listed
+from telescope.errors import UserError, listed
 from telescope.text.printable import note
 from telescope.text.sameness import text_key
 

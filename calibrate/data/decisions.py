@@ -9,9 +9,9 @@ from pathlib import Path
 from calibrate.data.examples import DataOptions, refuse_if_mostly_unreadable
 from calibrate.data.labels import Truth
 from telescope.cli.terminal import note
-from telescope.errors import UserError
-from telescope.events.rows import column_key, listed
+from telescope.errors import UserError, listed
 from telescope.files import EventRules, InputFile, Row
+from telescope.files.rows import column_key
 
 # A spreadsheet keeps 15 digits of a long number, and shows it like 1.23457E+18.
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")

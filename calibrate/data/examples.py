@@ -10,10 +10,9 @@ from typing import Any
 
 from calibrate.data.labels import Truth, label_meanings
 from telescope.cli.terminal import note
-from telescope.errors import UserError
-from telescope.events.languages import LanguageColumn
-from telescope.events.rows import column_key, listed
+from telescope.errors import UserError, listed
 from telescope.files import EventRules, FileFormat, InputFile
+from telescope.files.rows import LanguageColumn, column_key
 from telescope.post import Post
 from telescope.settings import Settings
 from telescope.text.language import identify, prose_of
@@ -117,10 +116,10 @@ def _examples_of(
     labels = [row.get_string(names["label"]) for row in rows]
     meanings = options.meanings(filter(None, labels))
     used = {column_key(column) for part, column in names.items() if part != "author"}
-    language = LanguageColumn(names["language"], file.name)
+    language = LanguageColumn(names["language"])
     examples = []
     for row, label in zip(rows, labels, strict=True):
-        text = row.get(names["text"])
+        text = row.get_text(names["text"])
         if not isinstance(text, str) or not text.strip():
             file.reject(row, f"its {names['text']!r} holds no text")
         elif label is None and (meanings or need_labels):

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from telescope.cli.terminal import note
-from telescope.errors import UserError
-from telescope.events.rows import folded, listed
+from telescope.errors import UserError, listed
+from telescope.files.rows import folded
 
 Truth = Literal["human", "machine"]
 

@@ -15,8 +15,8 @@ from calibrate.data.examples import refuse_if_mostly_unreadable
 from calibrate.data.scores import Integers, Mask, Numbers
 from telescope.cli.terminal import progress
 from telescope.errors import UserError
-from telescope.events.rows import column_key, string_in
 from telescope.files import InputFile
+from telescope.files.rows import column_key, string_in
 from telescope.files.verdicts import VerdictReader
 from telescope.verdict import Source, Verdict
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from telescope.errors import UserError
-from telescope.events.rows import column_key, folded, listed, string_in
+from telescope.errors import UserError, listed
+from telescope.files.rows import column_key, folded, string_in
 
 _USUAL = ("domain", "generator")
 _ALWAYS_SHOWN = ("language", "length")

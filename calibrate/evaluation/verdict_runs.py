@@ -14,8 +14,7 @@ from calibrate.data.verdict_columns import Strings, VerdictColumns, read_columns
 from calibrate.evaluation.columns import columns_to_read, grouped_values
 from calibrate.evaluation.run import Review, Run
 from telescope.cli.terminal import note
-from telescope.errors import UserError
-from telescope.events.rows import listed
+from telescope.errors import UserError, listed
 from telescope.files import InputFile
 
 _HOW_TO_KEEP = "Keep it with `score --keep {0}` or TELESCOPE_KEEP_FIELDS={0}."

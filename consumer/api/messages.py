@@ -9,7 +9,7 @@ from consumer.api.refusals import Cause, RefusedError
 from telescope.errors import BadRecordError
 from telescope.events.decoding import decode_json, decode_text
 from telescope.events.languages import language_in
-from telescope.events.times import parse_time
+from telescope.events.times import parse_time, unless_future
 from telescope.post import Post
 from telescope.scoring.explanation import Explanation
 from telescope.verdict import Verdict
@@ -19,7 +19,7 @@ Message = TypeVar("Message", bound=BaseModel)
 
 def _time(value: Any) -> datetime | None:
     try:
-        return None if value in (None, "") else parse_time(value)
+        return unless_future(parse_time(value))
     except ValueError:  # its message may quote the value
         raise ValueError("write a time such as 2024-03-25T18:30:00Z") from None
 

@@ -12,7 +12,7 @@ import typer
 from rich.console import Console
 
 from consumer.demo.samples import sample_posts, scorecard
-from telescope.accounts import Accounts
+from telescope.accounts import AccountReset, Accounts
 from telescope.cli.accounts.table import account_summary, account_table
 from telescope.cli.file_options import (
     AuthorColumnOption,
@@ -64,7 +64,7 @@ def demo(
         time_field=time_column,
     )
     source = InputFile(file, file_format, encoding) if file else None
-    deletions: list[Deletion] = []
+    deletions: list[Deletion | AccountReset] = []
     posts = _posts(source, settings, deletions) if source else iter(sample_posts())
     # A wrong path or column is refused before the models load.
     if not (first := list(islice(posts, 1))):
@@ -102,10 +102,12 @@ def demo(
     _show_accounts(accounts, None if as_json else console)
 
 
-def _posts(source: InputFile, settings: Settings, deletions: list[Deletion]) -> Iterator[Post]:
+def _posts(
+    source: InputFile, settings: Settings, deletions: list[Deletion | AccountReset]
+) -> Iterator[Post]:
     fields, rules = PostFields.from_settings(settings), EventRules.from_settings(settings)
     for event in posts_and_deletions(source, fields, rules):
-        if isinstance(event, Deletion):
+        if not isinstance(event, Post):
             deletions.append(event)
         else:
             yield event

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Protocol, Self
 
 from consumer.records.dead_letter import DeadLetter
 from consumer.records.wire_format import looks_framed, with_frame
 from consumer.settings import ServiceSettings
+from telescope.accounts import AccountReset
 from telescope.errors import BadRecordError, UserError
 from telescope.events.decoding import MAX_RECORD_BYTES, decode_json, decode_text
-from telescope.events.fields import PostFields
-from telescope.events.rules import EventKind, EventRules
+from telescope.events.reader import Edit as Edit
+from telescope.events.reader import EventReader
+from telescope.events.reader import PassedOver as PassedOver
+from telescope.events.rules import EventRules
 from telescope.monitor import Monitor
 from telescope.post import Post
 from telescope.verdict import Deletion, Source, Verdict
@@ -50,16 +52,6 @@ class Record(NamedTuple):
         return None
 
 
-@dataclass(frozen=True, slots=True)
-class Edit(Post):
-    """A post's new text. Its verdict replaces the earlier one."""
-
-
-@dataclass(frozen=True)
-class PassedOver:
-    """An event for which FILTER is false."""
-
-
 Content = Post | Deletion | PassedOver | DeadLetter | None  # None is a tombstone's
 
 
@@ -95,12 +87,11 @@ class RecordReader:
     def __init__(self, settings: ServiceSettings, warn: Callable[[str], None] = lambda _: None):
         """Raises UserError. `warn` hears once of each setting that seems to be wrong."""
         self._format = settings.input_format
-        self._fields = PostFields.from_settings(settings).for_records()
-        self._rules = EventRules.from_settings(settings)
+        self._events = EventReader.from_settings(settings)
         self._warn = warn
         self._warned: set[str] = set()
         self._passed_over, self._matched = 0, False
-        if self._format == "text" and self._rules != EventRules():
+        if self._format == "text" and self._events.rules != EventRules():
             raise UserError(
                 "TELESCOPE_FILTER, DELETE_WHEN and EDIT_WHEN need records with fields."
                 " Remove them, or set TELESCOPE_INPUT_FORMAT to json or registry."
@@ -153,28 +144,19 @@ class RecordReader:
             raise
 
     def _content(self, event: Any, record: Record, source: Source) -> Content:
-        kind = self._rules.kind_of(event)
-        if kind is EventKind.PASSED_OVER:
-            self._passed_over += 1
-            if self._passed_over == EVENTS_BEFORE_FILTER_WARNING:
-                self.check_filter()
-            return PassedOver()
-        self._matched = True
-        if kind is EventKind.DELETION:
-            if deleted := self._fields.id_of(event):
-                return Deletion(id=deleted)
-            raise BadRecordError("missing_id", f"a deletion has no field {self._fields.id!r}")
-
         def warn(field: str, _problem: str) -> None:
             # The problem quotes the record, which a log must not.
             setting = f"TELESCOPE_{field.upper()}_FIELD"
             self._warn_once(field, f"{setting} gives no usable {field} in {place(source)}")
 
-        is_edit = kind is EventKind.EDIT
-        post = self._fields.extract(
-            event, place(source), source, fallback_time=record.time, is_edit=is_edit, warn=warn
-        )
-        return Edit(*(getattr(post, each.name) for each in fields(post))) if is_edit else post
+        read = self._events.read(event, place(source), source, received=record.time, warn=warn)
+        if isinstance(read, PassedOver):
+            self._passed_over += 1
+            if self._passed_over == EVENTS_BEFORE_FILTER_WARNING:
+                self.check_filter()
+        else:
+            self._matched = True
+        return PassedOver() if isinstance(read, AccountReset) else read
 
     def _warn_once(self, subject: str, problem: str) -> None:
         if subject not in self._warned:

@@ -32,6 +32,9 @@ DeleteWhenOption = Annotated[
     str | None, _condition_option("--delete-when", "Take as deletions the rows")
 ]
 EditWhenOption = Annotated[str | None, _condition_option("--edit-when", "Take as edits the rows")]
+EraseWhenOption = Annotated[
+    str | None, _condition_option("--erase-when", "Take as deletions of accounts the rows")
+]
 FormatOption = Annotated[
     FileFormat | None,
     typer.Option(

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from telescope.accounts import AccountReset
 from telescope.cli.explanation import print_explanations
 from telescope.cli.file_options import (
     PANEL,
@@ -17,6 +18,7 @@ from telescope.cli.file_options import (
     DeleteWhenOption,
     EditWhenOption,
     EncodingOption,
+    EraseWhenOption,
     FilterOption,
     FormatOption,
     IdColumnOption,
@@ -68,6 +70,7 @@ def score(
     row_filter: FilterOption = None,
     delete_when: DeleteWhenOption = None,
     edit_when: EditWhenOption = None,
+    erase_when: EraseWhenOption = None,
 ) -> None:
     """Give a verdict for each post of a file, in order."""
     settings = Settings.load(
@@ -84,6 +87,7 @@ def score(
         filter=row_filter,
         delete_when=delete_when,
         edit_when=edit_when,
+        erase_when=erase_when,
     )
     source = InputFile(file, file_format, encoding)
     fields, rules = PostFields.from_settings(settings), EventRules.from_settings(settings)
@@ -108,9 +112,9 @@ def score(
             deletions += len(chunk) - len(posts)
             with bar.hidden():
                 for run in _in_order(chunk):
-                    if isinstance(run, Deletion):
+                    if not isinstance(run, slice):
                         if table or (explain and not as_json):
-                            console.print(plain(f"{run.id[:100]} was deleted.", "dim"))
+                            console.print(plain(_deleted(run), "dim"))
                         else:
                             print(run.to_json(), flush=True)
                     elif explain:
@@ -130,11 +134,18 @@ def score(
     note(summary(labels) + "".join(f" {name}: {n:,}." for name, n in counts.items() if n))
 
 
-def _in_order(chunk: list[Post | Deletion]) -> Iterator[slice | Deletion]:
+def _deleted(event: Deletion | AccountReset) -> str:
+    subject = event.id if isinstance(event, Deletion) else f"The account {event.author}"
+    return f"{subject[:100]} was deleted."
+
+
+def _in_order(
+    chunk: list[Post | Deletion | AccountReset],
+) -> Iterator[slice | Deletion | AccountReset]:
     """Each deletion, and each run of posts between them as a slice of the chunk's posts."""
     stop = 0
     for are_posts, run in groupby(chunk, lambda each: isinstance(each, Post)):
         if are_posts:
             yield slice(stop, stop := stop + len(list(run)))
         else:
-            yield from (each for each in run if isinstance(each, Deletion))
+            yield from (each for each in run if not isinstance(each, Post))

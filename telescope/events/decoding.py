@@ -4,8 +4,6 @@ import json
 import re
 from typing import Any
 
-from pydantic_core import from_json
-
 from telescope.errors import BadRecordError
 from telescope.post import replace_surrogates
 
@@ -14,6 +12,7 @@ MAX_NESTING = 100
 MAX_CONTAINERS = 200_000  # lists and objects, which cost far more to build than their bytes do
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 # A post may hold raw control characters, and NaN is not a value that a verdict can carry.
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -36,14 +35,10 @@ def decode_json(text: str) -> Any:
     brackets = _opening_brackets(text)
     if brackets > MAX_CONTAINERS and _opening_brackets(_STRING.sub("", text)) > MAX_CONTAINERS:
         raise BadRecordError("too_large", f"the JSON has over {MAX_CONTAINERS} lists and objects")
-    if brackets <= MAX_NESTING:
-        try:
-            # Quick, and refuses what needs mending.
-            return from_json(text, allow_inf_nan=False, cache_strings="keys")
-        except (ValueError, TypeError):
-            pass
     try:
-        return _mended(DECODER.decode(text), MAX_NESTING)
+        value = DECODER.decode(text)
+        is_sound = brackets <= MAX_NESTING and not _SURROGATE.search(text)
+        return value if is_sound else _mended(value, MAX_NESTING)
     except RecursionError:
         raise BadRecordError("too_deep", f"the JSON nests over {MAX_NESTING} deep") from None
     except ValueError as error:

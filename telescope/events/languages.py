@@ -1,10 +1,11 @@
 """The language that a row gives: a code, or a name as people type it in a spreadsheet."""
 
 import re
-from functools import partial
+import unicodedata
+from collections.abc import Callable
 from typing import Any
 
-from telescope.events.rows import Row, RowWarnings, Warn, folded, shown
+from telescope.errors import shown
 from telescope.text.language import language_code
 
 _NAMES = {
@@ -20,23 +21,13 @@ _LONGEST = 64  # a poster may fill the field, and normalising some long texts ta
 _TAG = re.compile(r"([a-z]{2,3}([-_]\w+)*|unknown)?")
 
 
-def language_in(value: Any, warn: Warn) -> str | None:
+def language_in(value: Any, warn: Callable[[str, str], None]) -> str | None:
     """None where the language is to be identified. A placeholder such as `und` draws no warning."""
     if not isinstance(value, str):
         return language_code(value)
-    name = folded(value[:_LONGEST])
+    name = unicodedata.normalize("NFKC", value[:_LONGEST]).casefold().strip()
     code = _CODE_OF_NAME.get(name) or language_code(name)
     if code is None and not _TAG.fullmatch(name):
         problem = "is not a language code such as es, so the language of such posts is identified"
         warn("language", f"{shown(value)} {problem}")
     return code
-
-
-class LanguageColumn:
-    """Warns once of each value that names no language."""
-
-    def __init__(self, column: str, file_name: str) -> None:
-        self._column, self._warnings = column, RowWarnings(file_name)
-
-    def code_in(self, row: Row) -> str | None:
-        return language_in(row.get(self._column), partial(self._warnings.add, row))

@@ -32,7 +32,14 @@ class _Functions(Functions):
         return "\n\n".join(filter(None, present)) if present else None
 
 
+class _BlankingFunctions(_Functions):
+    @signature({"types": []})
+    def _func_from_json(self, value: Any) -> Any:
+        return _blanked(super()._func_from_json(value))
+
+
 _OPTIONS = jmespath.Options(custom_functions=_Functions())
+_BLANKING = jmespath.Options(custom_functions=_BlankingFunctions())
 
 
 @lru_cache(maxsize=1024)
@@ -55,14 +62,28 @@ def compiled(path: str) -> ParsedResult:
     return parsed
 
 
-def search(path: ParsedResult, record: Any) -> Any:
+def search(path: ParsedResult, record: Any, options: jmespath.Options = _OPTIONS) -> Any:
     """Raises BadRecordError where `from_json` meets a string that it cannot decode."""
     try:
-        return path.search(record, _OPTIONS)
+        return path.search(record, options)
     except BadRecordError:
         raise
     except (TypeError, ValueError, OverflowError):  # a function met a value of another type
         return None
+
+
+def finds_blank(path: ParsedResult, record: Any) -> bool:
+    """For a path that gives None: whether its field is there and blank, rather than absent."""
+    return search(path, _blanked(record), _BLANKING) is not None
+
+
+def _blanked(value: Any) -> Any:
+    """With a space for each null and each empty string, which `a || b` would pass over."""
+    if isinstance(value, dict):
+        return {name: _blanked(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_blanked(item) for item in value]
+    return " " if value in (None, "") else value
 
 
 def names_in(path: ParsedResult) -> list[str]:

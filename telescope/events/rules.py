@@ -1,4 +1,4 @@
-"""Tells what an event is: a new post, an edit, a deletion, or none of these."""
+"""Tells what an event is: a new post, an edit, a deletion, an erasure, or none of these."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -11,6 +11,7 @@ from telescope.settings import PREFIX, Settings
 
 class EventKind(Enum):
     PASSED_OVER = auto()
+    ERASURE = auto()  # of an account
     DELETION = auto()
     EDIT = auto()
     POST = auto()
@@ -18,11 +19,12 @@ class EventKind(Enum):
 
 @dataclass(frozen=True)
 class EventRules:
-    """Three JMESPath conditions, tried in this order. With none, every event is a new post."""
+    """JMESPath conditions. With none, every event is a new post."""
 
     filter: str | None = None
     delete_when: str | None = None
     edit_when: str | None = None
+    erase_when: str | None = None
 
     def __post_init__(self) -> None:
         for name, condition in vars(self).items():
@@ -36,12 +38,14 @@ class EventRules:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
-        return cls(settings.filter, settings.delete_when, settings.edit_when)
+        return cls(settings.filter, settings.delete_when, settings.edit_when, settings.erase_when)
 
     def kind_of(self, event: Any) -> EventKind:
         """Raises BadRecordError from `from_json`: a broken event may be a post all the same."""
         if self.filter and not _holds(self.filter, event):
             return EventKind.PASSED_OVER
+        if self.erase_when and _holds(self.erase_when, event):
+            return EventKind.ERASURE
         if self.delete_when and _holds(self.delete_when, event):
             return EventKind.DELETION
         if self.edit_when and _holds(self.edit_when, event):

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from telescope.errors import BadRecordError, UserError
-from telescope.events.rows import Row, no_column, paths_in
 from telescope.events.rules import EventKind, EventRules
 from telescope.files.formats.parsing import FileFormat, FileParser
+from telescope.files.rows import Row, no_column, paths_in
 from telescope.text.printable import note
 
 __all__ = ["FileFormat", "InputFile"]
@@ -58,9 +58,9 @@ class InputFile:
         others: dict[str, None] = {}
         found, number = False, 0
         for line, values, problem in self._parser.parsed(text_column, required):
-            row, kind = Row(number := number + 1, line, values or {}), EventKind.POST
+            row, kind = Row(values or {}, self.name, number := number + 1, line), EventKind.POST
             if values is not None and problem:
-                note(f"Warning: {self.name}, row {number} (line {line}): {problem}.")
+                note(f"Warning: {row.place}: {problem}.")
                 problem = None
             try:
                 kind = rules.kind_of(values) if rules and not problem else kind

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from telescope.errors import BadRecordError
+from telescope.accounts import AccountReset
+from telescope.errors import BadRecordError, listed
 from telescope.events.fields import PostFields
-from telescope.events.rows import RowWarnings, listed
+from telescope.events.reader import EventReader, PassedOver
 from telescope.events.rules import EventKind, EventRules
+from telescope.files.date_order import with_date_order
 from telescope.files.input_file import InputFile
+from telescope.files.rows import RowWarnings
 from telescope.post import Post
 from telescope.text.printable import note
 from telescope.verdict import Deletion
@@ -27,22 +30,23 @@ def posts_of(
 
 def posts_and_deletions(
     file: InputFile, fields: PostFields, rules: EventRules | None = None
-) -> Iterator[Post | Deletion]:
-    """In the file's order. A post's id is its own, or else its row number."""
-    warnings = RowWarnings(file.name)
+) -> Iterator[Post | Deletion | AccountReset]:
+    """In the file's order, with deletions of posts and of accounts.
+
+    A post's id is its own, or else its row number.
+    """
+    reader, warnings = EventReader(fields, rules or EventRules()), RowWarnings()
     unseen, has_posts = fields.named, False  # only a table has a header to check them against
-    for kind, row in file.events(fields.text, fields.named, rules):
-        if kind is EventKind.DELETION:
-            if deleted := fields.id_of(row):
-                yield Deletion(id=deleted)
-            else:
-                file.reject(row, f"it is a deletion with no {fields.id!r}")
-            continue
-        unseen, has_posts = [name for name in unseen if row.get(name) is None], True
+    events = file.events(fields.text, fields.named, rules)
+    for kind, row in with_date_order(events, fields.time) if fields.time else events:
+        if kind in (EventKind.POST, EventKind.EDIT):
+            unseen, has_posts = [name for name in unseen if row.get(name) is None], True
         try:
-            is_edit, warn = kind is EventKind.EDIT, partial(warnings.add, row)
-            yield fields.extract(row, str(row.number), is_edit=is_edit, warn=warn)
+            read = reader.read_as(kind, row, str(row.number), warn=partial(warnings.add, row))
         except BadRecordError as error:
             file.reject(row, str(error))
+            continue
+        if not isinstance(read, PassedOver):
+            yield read
     if unseen and has_posts:
         note(f"Warning: no post in {file.name} has {listed(unseen)}. Check the column's name.")

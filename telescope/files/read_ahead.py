@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from telescope.post import Post
-from telescope.verdict import Deletion
 
-_Item = TypeVar("_Item", bound=Post | Deletion)
+_Item = TypeVar("_Item")
 
 # Large chunks sort into full batches, and small ones at first show results early.
 _FIRST_CHUNK, _LARGEST_CHUNK = 8, 256

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from telescope.events.rows import Row
 from telescope.files.input_file import InputFile
+from telescope.files.rows import Row
 from telescope.text.printable import note
 from telescope.verdict import Deletion, Verdict
 

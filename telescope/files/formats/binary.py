@@ -9,8 +9,8 @@ from typing import Any
 
 from telescope.errors import UserError
 from telescope.events.decoding import MAX_RECORD_BYTES
-from telescope.events.rows import Line
 from telescope.files.formats.opening import OpenFile
+from telescope.files.rows import Line
 
 PARQUET_MAGIC = b"PAR1"
 WORKBOOK_MAGICS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from telescope.events.decoding import MAX_RECORD_BYTES
-from telescope.events.rows import Line, Parsed, column_key, has_column
+from telescope.files.rows import Line, Parsed, column_key, has_column
 
 MAX_ROW_LINES = 10_000
 

@@ -6,7 +6,7 @@ from itertools import chain
 
 from telescope.errors import BadRecordError, UserError
 from telescope.events.decoding import DECODER, MAX_RECORD_BYTES, decode_json
-from telescope.events.rows import Line, Parsed
+from telescope.files.rows import Line, Parsed
 
 # Twitter's archive is an array that a line of JavaScript assigns to a variable.
 DOCUMENT_START = re.compile(r"\s*((\w+ )?[\w.]+ ?= ?)?(?=\[\s*(\{\s*(\"|\Z)|\]?\s*\Z)|\{ *\n)")

@@ -13,7 +13,7 @@ from xopen import xopen
 
 from telescope.errors import UserError
 from telescope.events.decoding import MAX_RECORD_BYTES
-from telescope.events.rows import Line
+from telescope.files.rows import Line
 
 _COMPRESSED = "gzip, zstd, bzip2 or xz file"
 

@@ -6,8 +6,7 @@ from enum import StrEnum
 from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 
-from telescope.errors import UserError
-from telescope.events.rows import Line, Parsed, has_column, no_column, shown
+from telescope.errors import UserError, shown
 from telescope.files.formats.binary import (
     PARQUET_MAGIC,
     WORKBOOK_MAGICS,
@@ -17,6 +16,7 @@ from telescope.files.formats.binary import (
 from telescope.files.formats.delimited import Header, TableParser
 from telescope.files.formats.json_rows import DOCUMENT_START, json_rows, objects_in
 from telescope.files.formats.opening import OpenFile, lines_of
+from telescope.files.rows import Line, Parsed, has_column, no_column
 from telescope.text.printable import note
 
 HEADER_SEARCH_LINES = 20

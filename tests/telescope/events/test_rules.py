@@ -4,6 +4,7 @@ import pytest
 
 from telescope import Post, UserError
 from telescope.errors import BadRecordError
+from telescope.events.reader import Edit
 from telescope.files import EventKind, EventRules, InputFile, PostFields, posts_and_deletions
 from telescope.verdict import Deletion
 
@@ -45,7 +46,8 @@ def test_a_wrong_condition_names_its_setting():
 def test_a_file_of_events_gives_posts_and_deletions_in_order(file, capsys):
     assert list(posts_and_deletions(file, PostFields(), RULES)) == [
         Deletion(id="y"),
-        *[Post(text, "a") for text in ("uno", "dos", "")],
+        Post("uno", "a"),
+        *[Edit(text, "a") for text in ("dos", "")],
     ]
     assert (file.passed_over, file.unreadable) == (1, 1)
     assert "row 6 (line 6) was left out: it is a deletion with no 'id'" in capsys.readouterr().err

@@ -9,7 +9,8 @@ from tokenizers import ByteLevelBPETokenizer
 from telescope import Detector
 from telescope.errors import BadRecordError
 from telescope.events.decoding import decode_json, decode_text
-from telescope.files import PostFields
+from telescope.events.reader import EventReader
+from telescope.files import EventRules, PostFields
 from telescope.post import Markup, Post
 from telescope.profiles.profile import Profile
 from telescope.scoring.preparing import Preparer
@@ -217,7 +218,9 @@ JSON_VALUES = st.sampled_from(JSON_FRAGMENTS[3:9]) | st.sampled_from([b'["es"]',
 )
 def test_any_record_is_a_post_or_a_bad_record(preparer, record):
     try:
-        post = PostFields(language="lang").extract(decode_json(decode_text(record)), "0")
+        post = EventReader(PostFields(language="lang"), EventRules()).read(
+            decode_json(decode_text(record)), "0"
+        )
     except BadRecordError as error:
         assert str(error).encode()
     else:

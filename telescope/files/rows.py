@@ -1,26 +1,30 @@
 """A line and a row of a file, and how a column is found in a row."""
 
 import json
+import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from datetime import datetime
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from jmespath.parser import ParsedResult
 
-from telescope.errors import BadRecordError, UserError
+from telescope.errors import BadRecordError, UserError, listed
 from telescope.events.decoding import MAX_RECORD_BYTES
+from telescope.events.languages import language_in
 from telescope.events.paths import compiled, names_in, search
+from telescope.events.times import DateOrder, parse_time
+from telescope.events.values import EventValues, joined
 from telescope.text.printable import note
-
-Warn = Callable[[str, str], None]  # takes a part of the post, such as "time", and its problem
 
 TOO_LONG = f"it is longer than {MAX_RECORD_BYTES} characters"
 UNDECODABLE = "it is not UTF-8; save the file as UTF-8, or give --encoding (Excel's is cp1252)"
 
 _MOST_WARNINGS = 5
+_ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
 
 
 class Line(NamedTuple):
@@ -52,31 +56,60 @@ class Parsed(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class Row(EventValues):
     """`number` counts rows of data from 1. `line` is where an editor shows the row."""
 
+    values: Mapping[str, Any]
+    file: str
     number: int
     line: int
-    values: Mapping[str, Any]
+    date_order: DateOrder | None = None
 
-    def get(self, column: str) -> Any:
-        return value_in(self.values, column)
+    @property
+    def place(self) -> str:
+        return f"{self.file}, row {self.number} (line {self.line})"
 
-    def get_string(self, column: str) -> str | None:
-        return string_in(self.values, column)
+    def get(self, path: str) -> Any:
+        return value_in(self.values, path)
+
+    def get_string(self, path: str) -> str | None:
+        """Raises UserError for a rounded id, which other posts or authors may share."""
+        string = string_in(self.values, path)
+        if string and _ROUNDED.fullmatch(string):
+            raise UserError(
+                f"{self.place}: a spreadsheet has rounded {path!r} to {string}, so different ids"
+                " look the same. Export the data again, with that column as text."
+            )
+        return string
+
+    def get_time(self, path: str) -> datetime | None:
+        return parse_time(self.get(path), self.date_order)
+
+    def get_text(self, path: str) -> Any:
+        """None for a null too: a file's reader names each row that it leaves out."""
+        return joined(self.get(path))
 
 
 class RowWarnings:
     """Shows the first few distinct problems with each part of a file's posts."""
 
-    def __init__(self, file_name: str) -> None:
-        self._file_name = file_name
+    def __init__(self) -> None:
         self._shown: dict[str, set[str]] = defaultdict(set)
 
     def add(self, row: Row, part: str, problem: str) -> None:
         if problem not in self._shown[part] and len(self._shown[part]) < _MOST_WARNINGS:
             self._shown[part].add(problem)
-            note(f"Warning: {self._file_name}, row {row.number} (line {row.line}): {problem}.")
+            note(f"Warning: {row.place}: {problem}.")
+
+
+class LanguageColumn:
+    """Warns once of each value that names no language."""
+
+    def __init__(self, column: str) -> None:
+        self._column, self._warnings = column, RowWarnings()
+
+    def code_in(self, row: Row) -> str | None:
+        return language_in(row.get(self._column), partial(self._warnings.add, row))
 
 
 def has_column(names: Iterable[str], column: str) -> bool:
@@ -141,16 +174,6 @@ def folded(text: str) -> str:
 def column_key(name: str) -> str:
     """Also equal for names that differ in what separates their words."""
     return folded(name[:1000].replace("\ufeff", "").replace("_", " ").replace("-", " "))
-
-
-def shown(value: Any) -> str:
-    """A user's value, short enough for a one-line message."""
-    return repr(str(value)[:40])
-
-
-def listed(names: Iterable[str], most: int = 12) -> str:
-    quoted = [shown(name) for name in names]
-    return ", ".join(quoted[:most]) + (", ..." if len(quoted) > most else "")
 
 
 @lru_cache(maxsize=1024)
