@@ -17,7 +17,6 @@ from pydantic import TypeAdapter, ValidationError
 from telescope.errors import UserError
 from telescope.monitor import Monitor
 from telescope.post import Markup, Post
-from telescope.profiles.fingerprint import digest
 from telescope.profiles.profile import Profile
 from telescope.profiles.thresholds import ThresholdTable
 from telescope.scoring.gathering import Gatherer
@@ -56,14 +55,7 @@ class Detector:
         self._lock = threading.Lock()
         itself = weakref.proxy(self)  # a cycle would keep the models after the last reference goes
         self._gatherer = Gatherer(lambda posts: itself.detect(posts))
-        cuts = {
-            language: [(band.min_tokens, band.threshold) for band in bands]
-            for language, bands in (thresholds.languages if thresholds else {}).items()
-        }
-        rules = [profile.fingerprint, profile.spec.identifier, profile.spec.min_tokens, cuts]
-        if thresholds and cascade:
-            rules.append(thresholds.cascade_margins)
-        self.name = f"{profile.name}@{digest(rules)[:8]}"
+        self.name = profile.id(thresholds, cascade)
 
     @classmethod
     def load(
@@ -168,6 +160,7 @@ class Detector:
             fields=dict(post.fields),
             author=None if post.author is None else str(post.author),
             time=post.time,
+            numbered=post.numbered and post.author is not None,
             text_digest=measurement.text_digest,
             quoted=measurement.quoted,
             **judge(measurement, self._thresholds)._asdict(),
@@ -186,7 +179,9 @@ def _as_posts(texts: Iterable[str | Post]) -> list[Post]:
             time = _TIME.validate_python(post.time)
         except ValidationError:  # now, and not once it shares a batch with other callers' posts
             raise ValueError(f"The time of post {place} is not a datetime or ISO 8601.") from None
-        posts.append(replace(post, id=str(place if post.id is None else post.id), time=time))
+        if post.id is None:
+            post = replace(post, id=str(place), numbered=True)
+        posts.append(replace(post, id=str(post.id), time=time))
     return posts
 
 

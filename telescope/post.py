@@ -24,6 +24,7 @@ class Post:
     fields: Mapping[str, Any] = field(default_factory=dict)
     author: str | None = None
     time: datetime | str | None = None  # ISO 8601. With no zone it is in UTC.
+    numbered: bool = field(default=False, repr=False)  # `id` is only its place in a call
 
 
 def replace_surrogates(text: str) -> str:

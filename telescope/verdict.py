@@ -72,6 +72,11 @@ class Verdict(BaseModel):
     text_digest: str | None = None
     quoted: float = 0.0
     summary: str | None = None
+    numbered: bool = Field(
+        default=False,
+        exclude_if=lambda numbered: not numbered,
+        description="Only beside an author: the post had no id, so `id` is its place in the call.",
+    )
 
     def to_json(self) -> str:
         """One line of strict JSON, safe to print on a terminal."""

@@ -46,6 +46,7 @@ class PostMessage(BaseModel):
         return Post(
             self.text,
             id=str(place if self.id in (None, "") else self.id),
+            numbered=self.id in (None, ""),
             language=language_in(self.language, warn=lambda field, problem: None),
             author=None if self.author in (None, "") else str(self.author),
             time=self.time,

@@ -114,7 +114,7 @@ def _posts(
 
 
 def _show_accounts(accounts: Accounts, console: Console | None) -> None:
-    if not (ranked := list(accounts.ranked())):
+    if not (ranked := accounts.ranked()):
         return
     line = account_summary(Counter(verdict.label for verdict in ranked))
     if console is None:

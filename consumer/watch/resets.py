@@ -18,6 +18,5 @@ def send_resets(settings: WatchSettings, resets: Sequence[AccountReset]) -> None
         cluster.describe([topic])
         with closing(Publisher(settings)) as publisher:
             publisher.publish(
-                Message(topic, f"{each.reset}:{each.author}".encode(), each.to_json().encode(), [])
-                for each in resets
+                Message(topic, each.key, each.to_json().encode(), []) for each in resets
             )

@@ -1,6 +1,5 @@
 """The two steps of `watch`: one keyed by post, and one keyed by author."""
 
-import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple
@@ -10,16 +9,9 @@ from pydantic_core import from_json, to_json
 from quixstreams import State, message_context
 
 from consumer.watch.metrics import WatchMetrics
+from telescope.accounts.entry import Entry, author_key, milliseconds, shortened
 from telescope.accounts.formats import AccountReset, event_of
-from telescope.accounts.history import (
-    EXPIRY,
-    Entry,
-    History,
-    digest,
-    label_of,
-    milliseconds,
-    shortened,
-)
+from telescope.accounts.history import EXPIRY_MS, History, label_of
 from telescope.profiles.thresholds import AccountThresholds
 from telescope.verdict import Deletion
 
@@ -44,11 +36,6 @@ class Publication(NamedTuple):
     verdict: str | None  # None withdraws the earlier ones
 
 
-def author_key(author: str) -> str:
-    """The state knows an author by a digest, so that erasing them leaves no name in it."""
-    return hashlib.sha256(author.encode()).hexdigest()[:32]
-
-
 class Steps:
     """Both run on the consumer's thread, and neither blocks."""
 
@@ -67,9 +54,7 @@ class Steps:
             return []
         if isinstance(event, Deletion):
             self._metrics.records["deletion"].inc()
-            _, _, keys = state.get(post := digest(event.id), (STATE_VERSION, False, []))
-            state.set(post, (STATE_VERSION, True, keys), ttl=EXPIRY)
-            return [(key, None, "deletion", post) for key in keys]
+            return []
         if not event.author:
             self._metrics.records["no_author"].inc()
             return []
@@ -78,11 +63,7 @@ class Steps:
             self._metrics.records["reset"].inc()
             return [(key, author, event.reset, milliseconds(event.until))]
         self._metrics.records["verdict"].inc()
-        entry = Entry.of(event)
-        _, deleted, keys = state.get(entry.post, (STATE_VERSION, False, []))
-        keys = [other for other in keys[-9:] if other != key]  # more than one only if ids collide
-        state.set(entry.post, (STATE_VERSION, deleted, [*keys, key]), ttl=EXPIRY)
-        return [(key, author, "post", tuple(entry.withdrawn() if deleted else entry))]
+        return [(key, author, "post", tuple(Entry.of(event, milliseconds(datetime.now(UTC)))))]
 
     def by_author(self, value: Sequence[Any], state: State[str, Any]) -> list[Publication]:
         """Publishes an author's first label, and each change of it."""
@@ -92,8 +73,6 @@ class Steps:
         author = change.author or author
         if change.kind == "post":
             history.add(Entry(*change.detail))
-        elif change.kind == "deletion":
-            history.withdraw([change.detail])
         else:
             history.reset(change.detail)
 
@@ -127,5 +106,5 @@ def _stored(published: str | None, author: str | None, history: History) -> byte
 
 def _lifetime(history: History) -> timedelta:
     """An author who was cleared for some time to come must stay so, however idle."""
-    ahead = max(0, history.reset_until - milliseconds(datetime.now(UTC)))
-    return EXPIRY + min(timedelta(milliseconds=ahead), _LONGEST_RESET)
+    ahead = max(0, history.closed_until - milliseconds(datetime.now(UTC)))
+    return timedelta(milliseconds=EXPIRY_MS) + min(timedelta(milliseconds=ahead), _LONGEST_RESET)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from telescope.accounts.entry import author_key
 from telescope.verdict import Deletion, Label, UtcTime, Verdict
 
 
@@ -27,6 +28,7 @@ class AccountVerdict(_Format):
     label: Label
     posts: int
     flagged_posts: int
+    repeats: int = Field(default=0, exclude_if=lambda count: not count)
     score: float | None
     threshold: float
     examples: list[str]
@@ -38,6 +40,11 @@ class AccountReset(_Format):
 
     reset: Literal["clear", "erase"]
     until: UtcTime
+
+    @property
+    def key(self) -> bytes:
+        """Its key on the evidence topic, which holds no name."""
+        return f"{self.reset}:{author_key(self.author)}".encode()
 
 
 Event = Verdict | Deletion | AccountReset

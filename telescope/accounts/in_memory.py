@@ -2,25 +2,19 @@
 
 import math
 import os
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Self
 
-from telescope.accounts.formats import AccountVerdict, Event
-from telescope.accounts.history import (
-    EXPIRY,
-    NO_TIME,
-    Entry,
-    History,
-    digest,
-    milliseconds,
-    shortened,
-)
+from telescope.accounts.entry import NO_TIME, Entry, milliseconds, shortened
+from telescope.accounts.formats import AccountReset, AccountVerdict, Event
+from telescope.accounts.history import EXPIRY_MS, History
 from telescope.accounts.score import CAUTIOUS
 from telescope.profiles.profile import Profile
 from telescope.profiles.thresholds import AccountThresholds
-from telescope.verdict import Deletion, Verdict
+from telescope.verdict import Verdict
 
 
 def account_thresholds(profile: Profile) -> AccountThresholds:
@@ -34,8 +28,6 @@ class Accounts:
         self.thresholds = thresholds
         self._histories: dict[str, History] = defaultdict(History)
         self._erased: set[str] = set()
-        self._deleted: dict[int, int] = {}  # by post: the newest time seen when it was deleted
-        self._newest = NO_TIME
 
     @classmethod
     def load(cls, profile: str | os.PathLike[str] = "default") -> Self:
@@ -43,51 +35,50 @@ class Accounts:
         return cls(account_thresholds(Profile.load(profile)))
 
     def add(self, events: Iterable[Event]) -> None:
-        """Give every verdict, not only the flagged ones. One with no author is passed over."""
+        """Give every verdict, not only the flagged ones. One with no author is passed over.
+
+        So is a deletion: otherwise removing a bot's posts would clear the bot.
+        """
         for event in events:
-            if isinstance(event, Verdict):
-                if event.author:
-                    self._histories[shortened(event.author)].add(entry := Entry.of(event))
-                    self._newest = max(self._newest, entry.time)
-            elif isinstance(event, Deletion):
-                self._deleted[digest(event.id)] = self._newest
-            elif author := shortened(event.author):
+            if isinstance(event, Verdict) and event.author:
+                entry = Entry.of(event, now=time.time_ns() // 1_000_000)
+                self._histories[shortened(event.author)].add(entry)
+            elif isinstance(event, AccountReset) and (author := shortened(event.author)):
                 self._histories[author].reset(milliseconds(event.until))
                 if event.reset == "erase":
                     self._erased.add(author)
 
     def history(self, author: str) -> History:
-        history = self._histories.get(shortened(author)) or History()
-        if self._deleted:
-            history.withdraw(self._deleted)
-        return history
+        return self._histories.get(shortened(author)) or History()
 
     def verdict(self, author: str) -> AccountVerdict:
         """An author who is not known is `undecided`."""
         return self.history(author).verdict(shortened(author), self.thresholds)
 
-    def ranked(self) -> Iterator[AccountVerdict]:
-        """The most suspect first, and the undecided last."""
+    def ranked(self) -> list[AccountVerdict]:
+        """The most suspect first. The undecided come last, led by those who repeat themselves."""
+        return list(map(self.verdict, self.ranked_authors()))
 
-        def rank(author: str) -> float:
-            score = self.history(author).score(self.thresholds)
-            return math.inf if score is None else -score
+    def ranked_authors(self) -> list[str]:
+        """In the order of `ranked`, whose verdicts take far more memory."""
 
-        authors = sorted(
+        def rank(author: str) -> tuple[float, int, str]:
+            history = self._histories[author]
+            score = history.score(self.thresholds)
+            return (math.inf, -history.repeats(), author) if score is None else (-score, 0, author)
+
+        listed = (
             author
             for author, history in self._histories.items()
             if history.latest_time is not None or author not in self._erased
         )
-        return map(self.verdict, sorted(authors, key=rank))
+        return sorted(listed, key=rank)
 
     def expire(self, now: datetime) -> None:
         """Forgets the authors who have been idle for 180 days. Without times, nobody is idle."""
-        oldest = milliseconds(now - EXPIRY)
-        for author in list(self._histories):
-            history = self.history(author)  # applies the deletions, before they are forgotten
-            if NO_TIME < max(history.latest_time or NO_TIME, history.reset_until) < oldest:
+        oldest = milliseconds(now) - EXPIRY_MS
+        for author, history in list(self._histories.items()):
+            latest = history.closed_until if history.latest_time is None else history.latest_time
+            if NO_TIME < latest < oldest:
                 del self._histories[author]
                 self._erased.discard(author)
-        self._deleted = {
-            post: at for post, at in self._deleted.items() if not NO_TIME < at < oldest
-        }

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from safetensors.numpy import load_file, save_file
 
 from telescope.errors import UserError
-from telescope.profiles.fingerprint import content_digest, profile_digest
+from telescope.profiles.fingerprint import content_digest, digest, profile_digest
 from telescope.profiles.sources import model_source
 from telescope.profiles.spec import ProfileSpec
 from telescope.profiles.thresholds import ThresholdTable
@@ -80,6 +80,17 @@ class Profile:
     @cached_property
     def fingerprint(self) -> str:
         return profile_digest(self.spec)
+
+    def id(self, thresholds: ThresholdTable | None, cascade: bool) -> str:
+        """What its verdicts give as `profile`. It changes with whatever could change a label."""
+        cuts = {
+            language: [(band.min_tokens, band.threshold) for band in bands]
+            for language, bands in (thresholds.languages if thresholds else {}).items()
+        }
+        rules = [self.fingerprint, self.spec.identifier, self.spec.min_tokens, cuts]
+        if thresholds and cascade:
+            rules.append(thresholds.cascade_margins)
+        return f"{self.name}@{digest(rules)[:8]}"
 
     def trained_on(self, text: str) -> bool:
         return text_digest(text) in self.training_digests

@@ -1,28 +1,36 @@
 """One HTML page of the most suspect accounts, each with a chart of its evidence over time."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from telescope.accounts import Accounts, AccountVerdict
-from telescope.accounts.history import EVIDENCE_UNIT, NO_TIME, Entry
+from telescope.accounts.entry import EVIDENCE_UNIT, NO_TIME, Entry
 from telescope.accounts.score import EVIDENCE_LIMIT
 from telescope.text.printable import printable
 
 _TEMPLATE = Path(__file__).with_name("report.html.jinja")
 
 
-def report_html(accounts: Accounts, verdicts: Sequence[AccountVerdict], summary: str) -> str:
+def report_html(
+    accounts: Accounts,
+    verdicts: Sequence[AccountVerdict],
+    repeating: Sequence[AccountVerdict],
+    summary: str,
+) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["printable"] = printable
     charts = [_chart(accounts.history(verdict.author).counted()) for verdict in verdicts]
     return environment.from_string(_TEMPLATE.read_text("utf-8")).render(
-        accounts=list(zip(verdicts, charts, strict=True)), summary=summary, limit=EVIDENCE_LIMIT
+        accounts=list(zip(verdicts, charts, strict=True)),
+        repeating=repeating,
+        summary=summary,
+        limit=EVIDENCE_LIMIT,
     )
 
 
@@ -49,6 +57,4 @@ def _chart(counted: list[tuple[Entry, float]]) -> dict[str, Any]:
 def _date(time: int) -> str:
     if time == NO_TIME:
         return "no time"
-    since_year_1 = timedelta(milliseconds=time) + (datetime(1970, 1, 1) - datetime.min)
-    moment = datetime.min + min(since_year_1, datetime.max - datetime.min)
-    return f"{moment.isoformat(' ', 'minutes')} UTC"
+    return f"{datetime.fromtimestamp(time / 1000, UTC):%Y-%m-%d %H:%M} UTC"

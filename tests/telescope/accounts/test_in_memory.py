@@ -1,12 +1,16 @@
+import random
 from datetime import timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from telescope import Detector, Post
 from telescope.accounts import AccountReset, Accounts, history
-from telescope.verdict import Deletion, Source
+from telescope.accounts.entry import author_key, digest
+from telescope.verdict import Deletion, Verdict
 from tests.support.made_up_accounts import START, account_verdicts, post_verdict
+from tests.support.synthetic import text_rows
 
 BOT = account_verdicts("a", [3.0, 3.4, 3.1, 2.0, 3.2], day=0)
 
@@ -48,18 +52,79 @@ def test_a_redelivery_and_a_repeated_text_count_once():
     assert (verdict.posts, verdict.score) == (5, judged(BOT).score)
 
 
+@pytest.mark.parametrize("day", [None, -1, 0, 1])
+def test_a_post_counts_by_its_most_suspect_version(day):
+    suspect = judged([post_verdict("a", 3, 3.9, text_digest="edited", day=day), *BOT])
+    assert (suspect.posts, suspect.examples[0], suspect.repeats) == (5, "a-3", 0)
+    for evidence in (-1.0, None):
+        edit = post_verdict("a", 1, evidence, text_digest="edited", day=day)
+        assert judged([*BOT, edit]) == judged(BOT)
+
+
+def test_a_reset_leaves_the_version_that_came_after_it():
+    edit = post_verdict("a", 1, 0.5, text_digest="edited", day=2)
+    assert judged([*BOT, edit, reset("clear", 1)]) == judged([edit])
+
+
+def test_a_deleted_post_goes_on_counting():
+    assert judged([*BOT, *(Deletion(id=each.id) for each in BOT)]) == judged(BOT)
+
+
 @pytest.mark.parametrize(
-    "later", [{"day": 1}, {"day": 0, "source": Source(topic="t", partition=0, offset=7)}]
+    "filler",
+    [
+        lambda n: post_verdict("a", n, None, day=n / 100),
+        lambda n: post_verdict("a", n, -1.0, day=n / 100, text_digest="pasted"),
+        lambda n: post_verdict("a", 9, -n / 1000, day=n / 100, text_digest=f"edit {n}"),
+    ],
+    ids=["short posts", "repeats", "edits"],
 )
-def test_an_edit_replaces_its_post(later):
-    verdict = judged([post_verdict("a", 3, 3.9, text_digest="edited", **later), *BOT])
-    assert (verdict.posts, verdict.examples[0]) == (5, "a-3")
+def test_only_posts_that_give_evidence_push_evidence_out(filler):
+    verdict = judged([*BOT, *map(filler, range(10, 1000))])
+    assert (verdict.flagged_posts, verdict.label) == (4, "machine")
 
 
-def test_a_deleted_post_stops_counting_and_a_copy_of_its_text_does_not():
-    copy = post_verdict("a", 9, 3.0, day=0, text_digest="a:0")
-    assert judged([*BOT, Deletion(id="a-0")]) == judged(BOT[1:])
-    assert judged([*BOT, copy, Deletion(id="a-9")]) == judged(BOT)
+def test_two_hundred_newer_posts_do():
+    verdict = judged([*BOT, *account_verdicts("a", [0.0] * 200, first=10, day=1), *BOT])
+    assert (verdict.posts, verdict.flagged_posts) == (200, 0)
+
+
+@pytest.mark.parametrize("time", ["2071-01-01", "9999-12-31", "1970-01-01", "1970-01-21"])
+def test_a_time_in_the_future_or_in_1970_counts_as_missing(time):
+    verdict = judged([*BOT, post_verdict("a", 9, 0.0, time=f"{time}T00:00:00Z")])
+    assert verdict == judged([*BOT, post_verdict("a", 9, 0.0)])
+    assert (verdict.posts, verdict.label) == (6, "machine")
+
+
+@pytest.mark.parametrize(("later", "posts"), [(1, 6), (2, 7), (3, 3)])
+def test_no_post_or_two_fade_all_the_rest(later, posts):
+    old = account_verdicts("a", [3.5] * 5, day=-999)
+    assert judged([*old, *account_verdicts("a", [0.0] * later, first=9, day=0)]).posts == posts
+
+
+def test_a_quotation_is_never_held_against_its_author():
+    quoting = account_verdicts("a", [4.0] * 9, label="undecided", reason="quoted_only")
+    assert judged(quoting).posts == 0
+
+
+@pytest.mark.slow
+def test_posts_with_no_id_stay_apart(tiny_profile):
+    detector, accounts = Detector.load(tiny_profile), Accounts()
+    for row in text_rows(4) * 2:
+        [verdict] = detector.detect([Post(row["text"], author="a")])
+        stored = Verdict.model_validate_json(verdict.to_json())
+        accounts.add([stored.model_copy(update={"evidence": 1.0})])
+    assert (stored.id, accounts.verdict("a").posts) == ("1", 4)
+    assert judged(account_verdicts("a", [1, 2, 3], id="")).posts == 3
+
+
+@pytest.mark.parametrize("evidence", [1.0, None])
+def test_an_account_that_pastes_one_text_leads_the_undecided(evidence):
+    accounts = Accounts()
+    pasted = account_verdicts("z", [evidence] * 200, text_digest="same")
+    accounts.add([post_verdict("newcomer", 0, 0.0), *pasted, *pasted, *BOT])
+    ranked = [(verdict.author, verdict.repeats) for verdict in accounts.ranked()]
+    assert ranked == [("a", 0), ("z", 199), ("newcomer", 0)]
 
 
 @pytest.mark.parametrize(("day", "label"), [(1, "human"), (150, "machine"), (None, "human")])
@@ -79,7 +144,7 @@ def test_a_cleared_author_starts_again_and_an_erased_one_is_not_listed():
     assert judged([*BOT, reset("clear", 1), post_verdict("a", 9, 1.0, day=2)]).posts == 1
     accounts = Accounts()
     accounts.add([*BOT, reset("erase", 1), *BOT])
-    assert list(accounts.ranked()) == []
+    assert accounts.ranked() == []
 
 
 def test_only_idle_authors_expire():
@@ -110,13 +175,34 @@ events = st.one_of(
 )
 
 
-@given(st.lists(events, min_size=8, max_size=40), st.randoms())
-def test_the_order_of_arrival_and_redelivery_change_nothing(given_events, chance):
+def assert_order_changes_nothing(given_events, chance):
     again = given_events + given_events[::2]
     chance.shuffle(again)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(history, "MOST_POSTS", 5)
-        assert judged(again) == judged(given_events)
+    accounts = Accounts()
+    for event in again:
+        accounts.add([event])
+        accounts.verdict("a")  # reading drops what there is no room for
+    assert accounts.verdict("a") == judged(given_events)
+
+
+@given(st.lists(events, min_size=8, max_size=40), st.randoms())
+def test_the_order_of_arrival_and_redelivery_change_nothing(given_events, chance):
+    assert_order_changes_nothing(given_events, chance)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_nor_do_they_once_a_history_is_full(seed, monkeypatch):
+    monkeypatch.setattr(history, "MOST_POSTS", 12)
+    chance = random.Random(seed)
+
+    def version(number, text):
+        day = chance.choice([None, *range(9)])
+        return post_verdict("a", number, chance.uniform(-2, 4), day=day, text_digest=text)
+
+    posts = [version(n, f"text {n}") for n in range(30)]
+    edits = [version(chance.randrange(30), f"edit {n}") for n in range(6)]
+    repeats = [version(n, f"pasted {n % 2}") for n in range(30, 36)]
+    assert_order_changes_nothing(posts + edits + repeats, chance)
 
 
 @given(st.lists(events, max_size=20), st.text())
@@ -125,8 +211,9 @@ def test_a_history_is_stored_whole(given_events, post_id):
     accounts.add([*given_events, post_verdict("a", 99, 1.0, day=1, id=post_id)])
     kept = accounts.history("a")
     loaded = history.History.from_bytes(kept.to_bytes())
-    assert (loaded.counted(), loaded.reset_until) == (kept.counted(), kept.reset_until)
+    assert (loaded.counted(), loaded.closed_until) == (kept.counted(), kept.closed_until)
 
 
 def test_stored_digests_do_not_change():
-    assert history.digest("abc") == 0xBA7816BF8F01CFEB - 2**64  # SHA-256's test vector, made odd
+    assert digest("abc") == 0xBA7816BF8F01CFEB - 2**64  # SHA-256's test vector, made odd
+    assert author_key("abc") == "ba7816bf8f01cfea414140de5dae2223"

@@ -7,6 +7,7 @@ from telescope.accounts import AccountReset
 from telescope.accounts.score import CAUTIOUS
 from telescope.profiles.profile import Profile
 from telescope.verdict import Deletion
+from tests.support.failing_writes import FAULTS, assert_one_plain_line, fail_each_write
 from tests.support.made_up_accounts import START, account_verdicts, post_verdict
 
 EVENTS = [
@@ -34,7 +35,7 @@ def test_json_lists_every_author_with_the_most_suspect_first(accounts):
 
     verdicts = [json.loads(line) for line in done.stdout.splitlines()]
     assert [(each["author"], each["label"], each["posts"]) for each in verdicts] == [
-        ("bot", "machine", 6),
+        ("bot", "machine", 7),
         ("person", "human", 4),
         ("newcomer", "undecided", 1),
     ]
@@ -45,7 +46,7 @@ def test_json_lists_every_author_with_the_most_suspect_first(accounts):
 def test_the_table_shows_the_top(accounts):
     done = accounts(EVENTS, "--top", 2)
     rows = [line.split()[:4] for line in done.stdout.splitlines()[1:]]
-    assert rows == [["bot", "machine", "6", "6"], ["person", "human", "4", "0"]]
+    assert rows == [["bot", "machine", "7", "7"], ["person", "human", "4", "0"]]
 
 
 def test_the_threshold_is_the_profiles(accounts, tmp_path):
@@ -57,9 +58,41 @@ def test_the_threshold_is_the_profiles(accounts, tmp_path):
     done = accounts(EVENTS, "--json", "--profile", tmp_path / "mine")
 
     assert json.loads(done.stdout.splitlines()[0])["label"] == "human"
-    assert (
-        "the verdicts are by default, and the account thresholds are those of mine" in done.stderr
-    )
+    assert "cautious" not in done.stderr
+
+
+def test_without_a_profile_the_verdicts_whole_id_chooses_the_thresholds(accounts, monkeypatch):
+    default = Profile.load("default")
+    own, cascade = (default.id(default.thresholds, each) for each in (False, True))
+
+    def threshold(*ids):
+        verdicts = [post_verdict("a", n, 0.0, profile=each) for n, each in enumerate(ids)]
+        done = accounts(verdicts, "--json")
+        return json.loads(done.stdout)["threshold"], "cautious" in done.stderr
+
+    fitted = default.thresholds.accounts.threshold
+    assert threshold(own) == threshold(own, cascade) == (fitted, False)
+    for ids in (["default@00000000"], ["mine@1"], [own, "mine@1"]):
+        assert threshold(*ids) == (CAUTIOUS.threshold, True)
+    monkeypatch.setenv("TELESCOPE_PROFILE", "default")
+    assert threshold("mine@1") == (fitted, False)
+
+
+def test_an_account_that_pastes_one_text_is_shown_wherever_it_ranks(accounts, tmp_path):
+    pasted = account_verdicts("paster", [0.0] * 200, text_digest="same")
+
+    done = accounts(EVENTS + pasted, "--top", 1, "--report", tmp_path / "report.html")
+
+    assert "paster (199 repeats)" in done.stderr
+    assert "paster</bdi>: 199 repeats" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_failed_write_leaves_the_earlier_report(accounts, tmp_path, fault):
+    (folder := tmp_path / "out").mkdir()
+    (folder / "report.html").write_text("earlier")
+    options = ["--report", folder / "report.html", "--overwrite", "--profile", "smollm2-135m"]
+    assert_one_plain_line(fail_each_write(folder, lambda: accounts(EVENTS, *options), fault))
 
 
 def test_the_report_charts_each_post_and_keeps_names_as_text(accounts, tmp_path):
@@ -70,9 +103,9 @@ def test_the_report_charts_each_post_and_keeps_names_as_text(accounts, tmp_path)
     done = accounts(EVENTS + odd, "--report", report)
 
     page = report.read_text()
-    assert page.count("<circle") == 6 + 4 + 1 + 2
-    places = [float(x) for x in re.findall(r'<circle cx="([\d.]+)%', page)[:6]]
-    assert places == pytest.approx([9 + 89 * day / 5 for day in range(6)])
+    assert page.count("<circle") == 7 + 4 + 1 + 2
+    places = [float(x) for x in re.findall(r'<circle cx="([\d.]+)%', page)[:7]]
+    assert places == pytest.approx([9 + 89 * day / 6 for day in range(7)], abs=0.01)
     assert "<script>" not in page
     assert "<script>[red] [2J" in done.stdout
 
@@ -84,7 +117,7 @@ def test_a_report_replaces_no_file_unasked(accounts, tmp_path):
     assert report.read_text() == "mine"
     assert accounts(EVENTS, "--report", report, "--overwrite").returncode == 0
     done = accounts(EVENTS, "--report", tmp_path / "verdicts.jsonl", "--overwrite")
-    assert "is the input" in done.stderr
+    assert "is an input" in done.stderr
 
 
 @pytest.mark.parametrize(
