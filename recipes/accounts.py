@@ -16,7 +16,6 @@ from scipy.stats import binomtest
 from calibrate.data.cropping import cut_at_word
 from calibrate.data.examples import seeded_share
 from calibrate.fitting.accounts import fit_accounts
-from recipes.halves import CHOOSING
 from telescope.accounts.in_memory import account_thresholds
 from telescope.accounts.score import peak_score
 from telescope.post import Post

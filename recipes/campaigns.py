@@ -20,8 +20,8 @@ from calibrate.data.scoring import CachedScoring
 from calibrate.training.background import Background
 from calibrate.training.probes import logits
 from recipes import held_out
-from recipes.halves import CHOOSING
 from recipes.open_data import Row, cropped, read_corpus, take
+from recipes.sources import VALIDATION
 from telescope.post import Post
 from telescope.profiles.profile import Profile
 from telescope.profiles.weights import Weights
@@ -72,7 +72,7 @@ def main(data: Path, profile: str = "default") -> None:
         states = scoring.states(reader, [post.segments[0].text for post in posts if post.segments])
         return kept, np.array(states), np.array([row["label"] == "human" for row in kept])
 
-    outside = [r for r in held_out.outside_sample(data, CHOOSING, 100) if r["label"] == "human"]
+    outside = [r for r in held_out.outside_sample(data, VALIDATION, 100) if r["label"] == "human"]
     others, other_states, _ = read(outside)
     print("Campaign: recall at 1%; recall and false positives at its cut; elsewhere; word overlap")
     for name, rows in campaigns(data).items():

@@ -16,7 +16,6 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from recipes.halves import CHOOSING
 from recipes.open_data import cropped, read_corpus, take
 from telescope import Detector, Post
 from telescope.cli.terminal import loading_models, progress

@@ -17,8 +17,8 @@ from calibrate.data.scoring import CachedScoring
 from calibrate.training.noise import with_junk_words, with_slips, without_accents
 from recipes import held_out
 from recipes.figures import false_positives, generated_sources, grouped, mean_of
-from recipes.halves import CHOOSING, FINAL
 from recipes.open_data import Row, cropped, read_corpus, take
+from recipes.sources import TEST, VALIDATION
 from telescope.post import Post
 from telescope.profiles.profile import Profile
 from telescope.scoring.judging import judge
@@ -89,7 +89,7 @@ def report(rows: list[Row], profile: str, sizes: Counter[str]) -> None:
 def outside(data: Path, half: Half, profile: str = "default") -> None:
     """Sources that the profile has never seen, and base models' continuations."""
     sources, humans, part = (
-        (FINAL, 200, "test") if half is Half.FINAL else (CHOOSING, 100, "calibration")
+        (TEST, 200, "test") if half is Half.FINAL else (VALIDATION, 100, "calibration")
     )
     corpus = read_corpus(data / "unseen")
     sizes = Counter(row["source"] for row in corpus if row["label"] == "human")
@@ -115,7 +115,7 @@ def known(data: Path, profile: str = "default", real_posts: int = 450) -> None:
 @app.command()
 def disguises(data: Path, profile: str = "default", posts: int = 50, long: int = 24) -> None:
     """How many flags outlast each disguise, and a human opening."""
-    rows = [row for row in held_out.outside_sample(data, FINAL, 0) if row["label"] == "machine"]
+    rows = [row for row in held_out.outside_sample(data, TEST, 0) if row["label"] == "machine"]
     rows = [row for row in judged(rows, profile) if row["flagged"]]
     rows = take(rows, posts, lambda row: (row["source"], row["language"]))
     for name, disguise in DISGUISES.items():
