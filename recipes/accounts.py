@@ -16,6 +16,7 @@ from scipy.stats import binomtest
 from calibrate.data.cropping import cut_at_word
 from calibrate.data.examples import seeded_share
 from calibrate.fitting.accounts import fit_accounts
+from recipes.sources import VALIDATION
 from telescope.accounts.in_memory import account_thresholds
 from telescope.accounts.score import peak_score
 from telescope.post import Post
@@ -152,7 +153,7 @@ def measure(
     generated = [each for each in accounts if each.is_machine and each.half is half]
     generated = first_of_each_source(generated, most_accounts)
     human = [each for each in accounts if not each.is_machine]
-    human = [each for each in human if half is Half.REPORT or each.source in CHOOSING]
+    human = [each for each in human if half is Half.REPORT or each.source in VALIDATION]
     human = first_of_each_source(human, most_people)
     score(generated + human, loaded, posts, crop, cascade)
 

@@ -17,6 +17,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from recipes.open_data import cropped, read_corpus, take
+from recipes.sources import VALIDATION
 from telescope import Detector, Post
 from telescope.cli.terminal import loading_models, progress
 
@@ -60,7 +61,7 @@ def main(
     rows = [
         cropped(row, characters)
         for row in read_corpus(data / "unseen")
-        if row["source"] in CHOOSING and row["label"] != "human"
+        if row["source"] in VALIDATION and row["label"] != "human"
     ]
     # To save scoring the many that have too few sentences.
     rows = [row for row in rows if sum(map(row["text"].count, ".!?\n")) >= FEWEST_SENTENCES - 1]
