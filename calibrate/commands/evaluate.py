@@ -15,7 +15,6 @@ from calibrate.commands.options import (
     SeedOption,
     with_data_options,
 )
-from calibrate.data.decisions import read_decisions
 from calibrate.data.examples import DataOptions, Example, examples_in
 from calibrate.data.own_words import in_own_words
 from calibrate.evaluation.profile_runs import profile_runs
@@ -26,6 +25,7 @@ from telescope.cli.options import MarkupOption
 from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.files import InputFile
+from telescope.files.decisions import read_decisions
 from telescope.files.verdicts import holds_verdicts
 from telescope.settings import Settings
 from telescope.writing import refuse_to_lose, refuse_to_overwrite, write_file
@@ -113,7 +113,9 @@ def evaluate(
                 " --max-fpr, --clusters, --limit, --markup and files of texts."
             )
         if decisions:
-            runs = reviewed_runs(files, read_decisions(decisions, options), options, by or ())
+            runs = reviewed_runs(
+                files, read_decisions(decisions, options.for_decisions), options, by or ()
+            )
         elif options.row_filter:
             raise UserError("--filter chooses among texts or --decisions, not among verdicts.")
         else:

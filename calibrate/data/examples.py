@@ -3,21 +3,22 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from calibrate.data.labels import Truth, label_meanings
 from telescope.cli.terminal import note
 from telescope.errors import UserError, listed
 from telescope.files import EventRules, FileFormat, InputFile
+from telescope.files.decisions import DecisionOptions
+from telescope.files.input_file import refuse_if_mostly_unreadable
+from telescope.files.labels import Truth, label_meanings
 from telescope.files.rows import LanguageColumn, column_key
 from telescope.post import Post
 from telescope.settings import Settings
 from telescope.text.language import identify, prose_of
 
-MAX_UNREADABLE_SHARE = 0.2
 UNKNOWN = "unknown"
 
 
@@ -65,6 +66,11 @@ class DataOptions:
 
     def open(self, path: Path) -> InputFile:
         return InputFile(path, self.file_format, self.encoding)
+
+    @property
+    def for_decisions(self) -> DecisionOptions:
+        names = [each.name for each in fields(DecisionOptions)]
+        return DecisionOptions(**{name: getattr(self, name) for name in names})
 
     def meanings(self, labels: Iterable[str]) -> dict[str, Truth]:
         return label_meanings(labels, self.machine_labels or (), self.human_labels or ())
@@ -139,16 +145,6 @@ def _examples_of(
             )
     refuse_if_mostly_unreadable(file, len(examples))
     return examples
-
-
-def refuse_if_mostly_unreadable(file: InputFile, readable: int) -> None:
-    """What is left of such a file is no fair sample of it."""
-    total = readable + file.unreadable
-    if not readable or file.unreadable > max(1, MAX_UNREADABLE_SHARE * total):
-        raise UserError(
-            f"{file.unreadable} of the {total} rows of {file.name} cannot be used. Correct the rows"
-            " named above."
-        )
 
 
 def seeded_share(seed: int, purpose: str, text: str) -> float:

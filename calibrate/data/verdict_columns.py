@@ -11,11 +11,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from calibrate.data.examples import refuse_if_mostly_unreadable
 from calibrate.data.scores import Integers, Mask, Numbers
 from telescope.cli.terminal import progress
 from telescope.errors import UserError
 from telescope.files import InputFile
+from telescope.files.input_file import refuse_if_mostly_unreadable
 from telescope.files.rows import column_key, string_in
 from telescope.files.verdicts import VerdictReader
 from telescope.verdict import Source, Verdict

@@ -6,9 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from calibrate.data.decisions import with_ids_of
-from calibrate.data.examples import UNKNOWN, DataOptions, refuse_if_mostly_unreadable
-from calibrate.data.labels import Truth
+from calibrate.data.examples import UNKNOWN, DataOptions
 from calibrate.data.scores import Mask, Scores, numbered
 from calibrate.data.verdict_columns import Strings, VerdictColumns, read_columns
 from calibrate.evaluation.columns import columns_to_read, grouped_values
@@ -16,6 +14,9 @@ from calibrate.evaluation.run import Review, Run
 from telescope.cli.terminal import note
 from telescope.errors import UserError, listed
 from telescope.files import InputFile
+from telescope.files.decisions import Decisions
+from telescope.files.input_file import refuse_if_mostly_unreadable
+from telescope.files.labels import Truth
 
 _HOW_TO_KEEP = "Keep it with `score --keep {0}` or TELESCOPE_KEEP_FIELDS={0}."
 _LONGEST_LANGUAGE = 16  # characters: in an array, every string takes the room of the longest
@@ -43,15 +44,16 @@ def verdict_runs(
 
 def reviewed_runs(
     files: Sequence[InputFile],
-    decisions: Mapping[str, Truth],
+    read: Decisions,
     options: DataOptions,
     by: Sequence[str],
 ) -> list[Run]:
-    """One run for each profile that judged a post in `decisions`."""
+    """One run for each profile that judged a decided post."""
     parts, deleted = zip(*(read_columns(file, _fields(options, by)) for file in files), strict=True)
     verdicts = VerdictColumns.joined(parts)
-    decisions = with_ids_of(chain(verdicts.id, *deleted), decisions)
-    _report_unmatched(decisions, verdicts.id, np.concatenate(deleted))
+    found = read.for_posts(chain(verdicts.id, *deleted))
+    decisions = {post: decision.truth for post, decision in found.items()}
+    _report_deleted(decisions, verdicts.id, np.concatenate(deleted))
     runs = []
     for name in dict.fromkeys(verdicts.profile):
         own = _one_for_each_post(verdicts[verdicts.profile == name])
@@ -95,26 +97,16 @@ def _labelled(file: InputFile, fields: Sequence[str], all_human: bool) -> Verdic
     return verdicts[labelled]
 
 
-def _report_unmatched(decisions: Mapping[str, Truth], posts: Strings, deleted: Strings) -> None:
+def _report_deleted(decisions: Mapping[str, Truth], posts: Strings, deleted: Strings) -> None:
     unmatched = dict.fromkeys(decisions)
     for post in posts:
         unmatched.pop(post, None)
-    matched = len(decisions) - len(unmatched)
     if withdrawn := unmatched.keys() & set(deleted):
         note(
             f"Warning: {len(withdrawn):,} decided posts were deleted, so their verdicts are"
             " withdrawn. If moderators delete generated posts, precision comes out too low: take"
             " the deletion lines out of the file to count them."
         )
-    unknown = [post for post in unmatched if post not in withdrawn]
-    if not matched:
-        raise UserError(
-            "No decision has the id of a verdict. The decisions have"
-            f" {listed(list(decisions)[:3])}, and the verdicts {listed(posts[:3])}. Name the"
-            " column of the posts' ids with --id-column."
-        )
-    if unknown:
-        note(f"Left out {len(unknown):,} decisions that have no verdict: {listed(unknown[:6], 5)}.")
 
 
 def _one_for_each_post(verdicts: VerdictColumns) -> VerdictColumns:

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from calibrate.data.examples import Example, seeded_share
-from calibrate.data.labels import Truth
 from telescope.cli.terminal import note
 from telescope.errors import UserError
+from telescope.files.labels import Truth
 from telescope.text.language import Identifier, identify, prose_of
 from telescope.text.sameness import text_key
 

@@ -13,6 +13,7 @@ from telescope.text.printable import note
 
 __all__ = ["FileFormat", "InputFile"]
 
+_MOST_UNREADABLE_SHARE = 0.2
 _ROWS_TO_FIND_TEXT = 1000
 _ROWS_BEFORE_FILTER_WARNING = 10_000
 
@@ -108,4 +109,14 @@ class InputFile:
         note(
             f"Warning: the filter matches no row of {self.name} ({self.passed_over:,} {when})."
             " Check --filter or TELESCOPE_FILTER: a string goes in single quotes, kind == 'post'."
+        )
+
+
+def refuse_if_mostly_unreadable(file: InputFile, readable: int) -> None:
+    """What is left of such a file is no fair sample of it."""
+    total = readable + file.unreadable
+    if not readable or file.unreadable > max(1, _MOST_UNREADABLE_SHARE * total):
+        raise UserError(
+            f"{file.unreadable} of the {total} rows of {file.name} cannot be used. Correct the rows"
+            " named above."
         )

@@ -88,7 +88,7 @@ def test_an_export_is_read_in_its_own_words_and_encoding(figures):
     found = figures(lines, *options, header="Informe\nID;Post ID;Acción", encoding="utf-16")
 
     assert (found["machine"], found["human"]) == (2, 1)
-    assert "1 decisions that have no verdict: 'gone'" in found["stderr"]
+    assert "1 decisions that have no post: 'gone'" in found["stderr"]
     assert "no decision yet" in found["stderr"]
 
 
@@ -131,7 +131,7 @@ def test_a_decided_post_that_was_deleted_is_left_out_with_a_warning(figures):
 @pytest.mark.parametrize(
     ("lines", "options", "cause"),
     [
-        (["7,human"], {}, "The decisions have '7', and the verdicts 'f0'"),
+        (["7,human"], {}, "The decisions have '7', and the posts 'f0'"),
         (["f0,removed", "f1,kept"], {}, "--machine-label"),
         (["1.23457E+18,human"], {}, "a spreadsheet has rounded the id"),
         (FLAGGED, {"header": "id,outcome"}, "--label-column"),

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from telescope.cli.terminal import note
 from telescope.errors import UserError, listed
 from telescope.files.rows import folded
+from telescope.text.printable import note
 
 Truth = Literal["human", "machine"]
 
