@@ -1,6 +1,7 @@
 """The plugin: texts in, verdicts out."""
 
 import asyncio
+import logging
 import math
 import os
 import shlex
@@ -200,12 +201,16 @@ def usable_thresholds(
     if not 0 < max_fpr < 1:
         raise UserError(f"The false positive rate {max_fpr} is not between 0 and 1. 1% is 0.01.")
     moved = table.at_fpr(max_fpr) if table else None
-    short = [name for name, bands in moved.languages.items() if not bands] if moved else ["any"]
-    if short:
+    needs = f"A false positive rate of {max_fpr:g} needs {math.ceil(1 / max_fpr) - 1} human texts"
+    if not (moved and any(moved.languages.values())):
         raise UserError(
-            f"A false positive rate of {max_fpr:g} needs {math.ceil(1 / max_fpr) - 1} human texts a"
-            f" language, and {profile.name} has fewer for {', '.join(short)}. Allow a higher rate,"
-            f" or run with more texts: {advice}"
+            f"{needs}, and {profile.name} has fewer. Allow a higher rate, or run with more texts:"
+            f" {advice}"
+        )
+    if short := [name for name, bands in moved.languages.items() if not bands]:
+        logging.getLogger(__name__).warning(
+            "%s. %s has too few in %s, where posts will be undecided.",
+            *(needs, profile.name, ", ".join(short)),
         )
     return moved
 

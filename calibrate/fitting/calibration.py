@@ -16,7 +16,7 @@ from calibrate.fitting.roc import FEWEST_IN_LANGUAGE, roc_bands
 from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.profiles.profile import Profile
-from telescope.profiles.thresholds import Band, ThresholdTable
+from telescope.profiles.thresholds import Band, Tail, ThresholdTable
 from telescope.scoring.judging import judge
 from telescope.scoring.measurement import Measurement
 from telescope.settings import Settings
@@ -113,6 +113,7 @@ def calibrated(
         languages=kept | fitted,
         cascade_margins=(earlier.cascade_margins if earlier else {}) | margins,
         accounts=earlier.accounts if earlier else None,
+        tail=_larger(Tail.of((kept | fitted).values()), earlier.tail if earlier else None),
     )
     if authors is not None:
         try:
@@ -137,6 +138,10 @@ def calibrated(
         )
     profile = replace(profile, thresholds=table, calibration_digests=digests)
     return Calibration(profile, table, earlier, list(fitted), human)
+
+
+def _larger(*tails: Tail | None) -> Tail | None:
+    return max(tails, key=lambda tail: tail.texts if tail else 0)
 
 
 def fit_languages(

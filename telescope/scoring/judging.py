@@ -45,7 +45,7 @@ def judge(measurement: Measurement, table: ThresholdTable | None) -> Judgement:
     if measurement.cleared:
         cut = table.cascade_cut(measurement.language, measurement.tokens)
         return Judgement("human", None, score, cut, cleared_by_cascade=True, evidence=evidence)
-    p_value = band.p_value(score)
+    p_value = table.p_value(band, score)
     return Judgement(
         label="machine" if flagged else "human",
         score=score,

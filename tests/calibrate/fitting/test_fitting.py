@@ -37,6 +37,14 @@ def test_new_human_texts_are_flagged_at_the_rate_asked_at_every_length():
     assert all(0.017 < rate < 0.021 for rate in np.mean(rates, axis=0))
 
 
+def test_long_texts_get_a_band_of_their_own():
+    tokens = [20] * 300 + [100] * 150 + [300] * 100
+
+    bands = conformal_bands(scores_of(np.arange(550), False, tokens), 0.01)
+
+    assert [(band.min_tokens, band.texts) for band in bands] == [(0, 450), (192, 100)]
+
+
 @given(st.lists(st.integers(0, 120), min_size=1), st.integers(1, 8))
 def test_joined_bands_cover_every_length_and_are_full(tokens, fewest):
     starts = joined([0, 10, 20, 50, 100], [np.array(tokens)], fewest)
