@@ -15,8 +15,6 @@ from telescope.files.labels import Truth, label_meanings
 from telescope.files.rows import Row, column_key, folded
 from telescope.text.printable import note
 
-# A spreadsheet keeps 15 digits of a long number, and shows it like 1.23457E+18.
-_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
 # What a spreadsheet would run as a formula, or rewrite as a number or a date. It leaves short
 # whole numbers alone. An id that looks guarded is guarded again, so that the guard can come off.
@@ -162,11 +160,6 @@ def _decided(file: InputFile, rows: Iterator[Row], options: DecisionOptions) -> 
             waiting += 1
         elif (post := row.get_string(id_column)) is None:
             file.reject(row, f"it has no {id_column!r}")
-        elif _ROUNDED_ID.fullmatch(post):
-            raise UserError(
-                f"{file.name}, line {row.line}: a spreadsheet has rounded the id to {post}. Export"
-                " the decisions again, and open the column of ids as text."
-            )
         else:
             kind = sys.intern(folded(row.get_string("kind") or "")) or None
             try:

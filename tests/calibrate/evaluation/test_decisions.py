@@ -133,7 +133,7 @@ def test_a_decided_post_that_was_deleted_is_left_out_with_a_warning(figures):
     [
         (["7,human"], {}, "The decisions have '7', and the posts 'f0'"),
         (["f0,removed", "f1,kept"], {}, "--machine-label"),
-        (["1.23457E+18,human"], {}, "a spreadsheet has rounded the id"),
+        (["1.23457E+18,human"], {}, "a spreadsheet has rounded"),
         (FLAGGED, {"header": "id,outcome"}, "--label-column"),
         (FLAGGED, {"header": "post,decision"}, "--id-column"),
         ([], {}, "has no rows"),
