@@ -55,7 +55,7 @@ class Detector:
         self._pipeline = pipeline
         self._lock = threading.Lock()
         itself = weakref.proxy(self)  # a cycle would keep the models after the last reference goes
-        self._gatherer = Gatherer(lambda posts: itself.detect(posts))
+        self._gatherer = Gatherer(lambda posts: itself.detect(posts), pipeline.runner.limits.tokens)
         self.name = profile.id(thresholds, cascade)
 
     @classmethod

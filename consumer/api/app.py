@@ -7,16 +7,19 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from consumer.api.calls import Calls
 from consumer.api.description import complete_description
 from consumer.api.pages import page_routes
 from consumer.api.refusals import HEADERS_OF_STATUS, STATUS_OF_CAUSE, Cause, Refusal, RefusedError
 from consumer.api.routes import probe_routes, scoring_routes
 from consumer.api.settings import ApiSettings
-from consumer.api.worker import Worker
+from consumer.observability.health import Health
 from telescope.post import Post
 
 
-def build_app(settings: ApiSettings, worker: Worker, samples: Sequence[Post]) -> FastAPI:
+def build_app(
+    settings: ApiSettings, calls: Calls, health: Health, samples: Sequence[Post]
+) -> FastAPI:
     app = FastAPI(
         title="Telescope",
         description="Detects machine-generated text. A verdict is evidence for review, not proof.",
@@ -26,8 +29,8 @@ def build_app(settings: ApiSettings, worker: Worker, samples: Sequence[Post]) ->
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={RefusedError: _refused, 404: _not_found, 405: _method_not_allowed},
     )
-    app.include_router(scoring_routes(settings, worker))
-    app.include_router(probe_routes(worker))
+    app.include_router(scoring_routes(settings, calls))
+    app.include_router(probe_routes(health, calls.metrics.registry))
     app.include_router(page_routes(settings, samples))
     complete_description(app, settings)
     return app

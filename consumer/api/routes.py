@@ -1,16 +1,16 @@
 """The routes that score, and those of the probes and metrics."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from time import monotonic
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CollectorRegistry
 
 from consumer.api.admission import Admission
-from consumer.api.calls import Call
+from consumer.api.calls import Call, Calls
 from consumer.api.description import operation
 from consumer.api.messages import (
     ExplainResponse,
@@ -22,24 +22,22 @@ from consumer.api.messages import (
 )
 from consumer.api.refusals import STATUS_OF_CAUSE, RefusedError, caller_gone
 from consumer.api.settings import ApiSettings
-from consumer.api.worker import Worker
+from consumer.observability.health import Health
+from consumer.runtime import probes
 
 
-def scoring_routes(settings: ApiSettings, worker: Worker) -> APIRouter:
-    router, admission, metrics = APIRouter(prefix="/v1"), Admission(settings), worker.metrics
+def scoring_routes(settings: ApiSettings, calls: Calls) -> APIRouter:
+    router, admission, metrics = APIRouter(prefix="/v1"), Admission(settings), calls.metrics
 
     async def answer(route: str, request: Request, read: Callable[[bytes], Call]) -> Any:
         """The cheapest refusals come first, before the body is read."""
         started = monotonic()
         try:
             admission.check_token(request)
-            if not worker.loaded:
-                raise RefusedError("loading", "The models are loading. Try again shortly.")
-            worker.queue.check_room()
+            calls.check_loaded()
             with admission.holding() as hold:
                 call = read(await admission.read_body(request, hold))
-                with worker.queue.holding(call):
-                    result = await _answer_unless_gone(call, request)
+            result = await _unless_gone(calls.answer(call), request)
         except RefusedError as error:
             metrics.requests.labels(route, STATUS_OF_CAUSE[error.cause]).inc()
             raise
@@ -53,8 +51,11 @@ def scoring_routes(settings: ApiSettings, worker: Worker) -> APIRouter:
     async def score(request: Request) -> ScoreResponse:
         """Gives a verdict for each post, in order. Callers that wait together share batches."""
         limit = settings.api_max_posts
-        verdicts = await answer("score", request, lambda body: Call(read_posts(body, limit)))
-        metrics.count_verdicts(verdicts)
+        verdicts = await answer(
+            "score", request, lambda body: Call(read_posts(body, limit), len(body))
+        )
+        for verdict in verdicts:
+            metrics.count_verdict(verdict)
         return ScoreResponse(verdicts=verdicts)
 
     @router.post(
@@ -62,30 +63,34 @@ def scoring_routes(settings: ApiSettings, worker: Worker) -> APIRouter:
     )
     async def explain(request: Request) -> ExplainResponse:
         """Gives one post's verdict, each part's share in its score, and each sentence's effect."""
-        found = await answer("explain", request, lambda body: Call([read_post(body)], explain=True))
+        found = await answer(
+            "explain", request, lambda body: Call([read_post(body)], len(body), explain=True)
+        )
         return ExplainResponse.of(found)
 
     return router
 
 
-async def _answer_unless_gone(call: Call, request: Request) -> Any:
+async def _unless_gone(work: Coroutine[Any, Any, Any], request: Request) -> Any:
+    """Cancels the work of a caller who closes the connection."""
+
     async def disconnect() -> None:
         while (await request.receive())["type"] != "http.disconnect":
             pass
 
-    gone = asyncio.create_task(disconnect())
+    working, gone = asyncio.create_task(work), asyncio.create_task(disconnect())
     try:
-        await asyncio.wait([call.answer, gone], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([working, gone], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise caller_gone()
+        return working.result()
     finally:
         gone.cancel()
-    if not call.answer.done():
-        raise caller_gone()
-    if isinstance(result := call.answer.result(), RefusedError):
-        raise RefusedError(result.cause, str(result))  # `result` would keep this frame, in a cycle
-    return result
+        working.cancel()
+        del working  # its error refers to this frame, and the cycle would keep the posts
 
 
-def probe_routes(worker: Worker) -> APIRouter:
+def probe_routes(health: Health, registry: CollectorRegistry) -> APIRouter:
     router = APIRouter(default_response_class=PlainTextResponse)
     failing: dict[int | str, dict[str, Any]] = {
         503: {
@@ -94,22 +99,23 @@ def probe_routes(worker: Worker) -> APIRouter:
         }
     }
 
-    def probe(problem: str | None) -> Response:
-        return PlainTextResponse(f"{problem or 'ok'}\n", 503 if problem else 200)
+    def probe(path: str) -> Response:
+        status, body, media_type = probes.answer(path, health, registry)
+        return Response(body, status, media_type=media_type)
 
     @router.get("/healthz", response_description="ok", responses=failing)
     async def healthz() -> Response:
         """Fails when the detector is stuck or keeps failing. It passes while the models load."""
-        return probe(worker.why_unhealthy())
+        return probe("/healthz")
 
     @router.get("/readyz", response_description="ok", responses=failing)
     async def readyz() -> Response:
         """Passes once the models are warm."""
-        return probe(worker.why_not_ready())
+        return probe("/readyz")
 
     @router.get("/metrics", response_description="The metrics.")
     async def metrics() -> Response:
         """Prometheus metrics."""
-        return Response(generate_latest(worker.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+        return probe("/metrics")
 
     return router

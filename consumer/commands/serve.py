@@ -1,5 +1,6 @@
 """`telescope serve`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -33,4 +34,4 @@ def serve(
     settings = ApiSettings.load(
         profile=profile, http_host=host, http_port=port, cascade=cascade, markup=markup
     )
-    run_api(settings, Detector.from_settings, sample_posts())
+    run_api(settings, partial(Detector.from_settings, settings), sample_posts())

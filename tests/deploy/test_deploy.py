@@ -70,7 +70,7 @@ def test_every_metric_exists():
     suffixes["info"] = ["_info"]
     real = {
         family.name + suffix
-        for metrics in (Metrics(DEFAULTS), ApiMetrics(DEFAULTS), WatchMetrics(Health(1)))
+        for metrics in (Metrics(DEFAULTS), ApiMetrics(), WatchMetrics(Health(1)))
         for family in metrics.registry.collect()
         for suffix in suffixes.get(family.type, [""])
     }

@@ -78,4 +78,4 @@ class CheapDetector:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    run_api(ApiSettings.load(), lambda _, monitor: CheapDetector(folder, monitor), sample_posts())
+    run_api(ApiSettings.load(), lambda monitor: CheapDetector(folder, monitor), sample_posts())

@@ -5,8 +5,9 @@ import socket
 
 import pytest
 
-from consumer.api.process import listen
+from consumer.api.process import listen_for_callers
 from consumer.api.settings import ApiSettings
+from consumer.runtime.listening import listen
 from telescope import UserError
 from tests.support.api_server import posts, reply
 
@@ -17,8 +18,8 @@ slow = pytest.mark.slow
 def test_without_a_token_it_refuses_to_listen_beyond_loopback(host, monkeypatch):
     monkeypatch.setattr(socket, "create_server", lambda address, family: socket.socket())
     with pytest.raises(UserError, match="Set TELESCOPE_API_TOKEN"):
-        listen(ApiSettings(http_host=host))
-    listen(ApiSettings(http_host=host, api_token="sesame")).close()
+        listen_for_callers(ApiSettings(http_host=host))
+    listen_for_callers(ApiSettings(http_host=host, api_token="sesame")).close()
 
 
 def test_a_port_in_use_is_named():

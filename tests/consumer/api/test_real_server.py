@@ -12,7 +12,7 @@ import pytest
 
 from consumer.api.refusals import STATUS_OF_CAUSE
 from consumer.api.settings import ApiSettings
-from consumer.settings import ServiceSettings
+from consumer.settings import ProcessSettings
 from tests.support.tiny_models import DATA, data_rows
 
 pytestmark = pytest.mark.slow
@@ -91,7 +91,7 @@ def test_the_manuals_requests_work_as_written(real):
 
 
 def test_the_manual_names_every_setting_cause_and_metric(real):
-    settings = ApiSettings.model_fields.keys() - ServiceSettings.model_fields.keys()
+    settings = ApiSettings.model_fields.keys() - ProcessSettings.model_fields.keys()
     metrics = re.findall(r"# TYPE (telescope_api_\w+)(?<!_created) ", real.get("/metrics")[1])
     names = [*map(str.upper, settings), *STATUS_OF_CAUSE, *metrics]
     assert [name for name in names if f"`{name}`" not in MANUAL.read_text("utf-8")] == []
