@@ -13,7 +13,7 @@ from calibrate.commands.options import JsonOption
 from calibrate.data.verdict_columns import VerdictColumns, read_columns
 from calibrate.evaluation.comparison import Comparison, Outcome, compare_columns, flip_json
 from calibrate.reports.tables import figure_table, print_tables
-from telescope.cli.file_options import EncodingOption
+from telescope.cli.file_options import EncodingOption, RowsOption
 from telescope.cli.terminal import note, plain
 from telescope.errors import UserError
 from telescope.files import InputFile
@@ -26,9 +26,12 @@ def compare(
     as_json: JsonOption = False,
     show: Annotated[int, typer.Option(min=0, help="The most flips to list; --json has all.")] = 20,
     encoding: EncodingOption = None,
+    rows: RowsOption = None,
 ) -> None:
     """Show how two files of verdicts differ on the same posts. Needs no labels."""
-    comparison = compare_columns(_verdicts(a, encoding), _verdicts(b, encoding))
+    comparison = compare_columns(
+        *(_verdicts(InputFile(path, None, encoding, rows)) for path in (a, b))
+    )
     if comparison is None:
         raise UserError(f"{a} and {b} have no id in common. Score the same posts for both.")
     if comparison.only_in_a or comparison.only_in_b:
@@ -42,8 +45,7 @@ def compare(
         print_tables([_rates(comparison), _flips(comparison, show)])
 
 
-def _verdicts(path: Path, encoding: str | None) -> VerdictColumns:
-    file = InputFile(path, encoding=encoding)
+def _verdicts(file: InputFile) -> VerdictColumns:
     if not holds_verdicts(file):
         raise UserError(f"{file.name} holds no verdicts. Give the output of `score` or `replay`.")
     return read_columns(file)[0]

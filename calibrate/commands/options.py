@@ -15,6 +15,7 @@ from telescope.cli.file_options import (
     FilterOption,
     FormatOption,
     IdColumnOption,
+    RowsOption,
     TextColumnOption,
     column_option,
 )
@@ -54,6 +55,7 @@ _DATA_OPTIONS: dict[str, Any] = {
     "row_filter": FilterOption,
     "file_format": FormatOption,
     "encoding": EncodingOption,
+    "rows": RowsOption,
 }
 
 

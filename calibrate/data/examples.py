@@ -63,9 +63,10 @@ class DataOptions:
     encoding: str | None = None
     author_column: str | None = None
     row_filter: str | None = None
+    rows: str | None = None
 
     def open(self, path: Path) -> InputFile:
-        return InputFile(path, self.file_format, self.encoding)
+        return InputFile(path, self.file_format, self.encoding, self.rows)
 
     @property
     def for_decisions(self) -> DecisionOptions:

@@ -19,6 +19,7 @@ from telescope.cli.file_options import (
     EncodingOption,
     FormatOption,
     IdColumnOption,
+    RowsOption,
     TextColumnOption,
     TimeColumnOption,
 )
@@ -50,6 +51,7 @@ def demo(
     time_column: TimeColumnOption = None,
     file_format: FormatOption = None,
     encoding: EncodingOption = None,
+    rows: RowsOption = None,
 ) -> None:
     """Run the service on an embedded broker, feed it posts, and show verdicts and accounts."""
     from consumer.demo.round_trip import round_trip
@@ -63,7 +65,7 @@ def demo(
         author_field=author_column,
         time_field=time_column,
     )
-    source = InputFile(file, file_format, encoding) if file else None
+    source = InputFile(file, file_format, encoding, rows) if file else None
     deletions: list[Deletion | AccountReset] = []
     posts = _posts(source, settings, deletions) if source else iter(sample_posts())
     # A wrong path or column is refused before the models load.

@@ -8,7 +8,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from telescope.cli.file_options import EncodingOption, FormatOption, TextColumnOption
+from telescope.cli.file_options import EncodingOption, FormatOption, RowsOption, TextColumnOption
 from telescope.cli.options import MarkupOption, ProfileOption
 from telescope.cli.terminal import loading_models, note, stderr
 from telescope.files import EventRules, InputFile, PostFields, posts_of
@@ -30,6 +30,7 @@ def bench(
     text_column: TextColumnOption = None,
     file_format: FormatOption = None,
     encoding: EncodingOption = None,
+    rows: RowsOption = None,
 ) -> None:
     """Try batch settings on this machine, and print the lines to use."""
     from telescope.cli.batch_trials import recommended, sample_posts, trials
@@ -38,7 +39,7 @@ def bench(
     spec = Profile.load(settings.profile).spec
     posts = sample_posts(spec.languages[0], _MOST_POSTS)
     if file:
-        source = InputFile(file, file_format, encoding)
+        source = InputFile(file, file_format, encoding, rows)
         fields, events = PostFields.from_settings(settings), EventRules.from_settings(settings)
         posts = list(islice(posts_of(source, fields, events), _MOST_POSTS))
 

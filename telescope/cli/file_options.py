@@ -50,3 +50,12 @@ EncodingOption = Annotated[
         "--encoding", help="Such as cp1252 or utf-16.", show_default="utf-8", rich_help_panel=PANEL
     ),
 ]
+RowsOption = Annotated[
+    str | None,
+    typer.Option(
+        "--rows",
+        help="The list of posts inside a JSON object, such as messages.",
+        metavar="PATH",
+        rich_help_panel=PANEL,
+    ),
+]

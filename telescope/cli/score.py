@@ -22,6 +22,7 @@ from telescope.cli.file_options import (
     FilterOption,
     FormatOption,
     IdColumnOption,
+    RowsOption,
     TextColumnOption,
     TimeColumnOption,
     column_option,
@@ -65,6 +66,7 @@ def score(
     ] = None,
     file_format: FormatOption = None,
     encoding: EncodingOption = None,
+    rows: RowsOption = None,
     author_column: AuthorColumnOption = None,
     time_column: TimeColumnOption = None,
     row_filter: FilterOption = None,
@@ -89,7 +91,7 @@ def score(
         edit_when=edit_when,
         erase_when=erase_when,
     )
-    source = InputFile(file, file_format, encoding)
+    source = InputFile(file, file_format, encoding, rows)
     fields, rules = PostFields.from_settings(settings), EventRules.from_settings(settings)
     events = posts_and_deletions(source, fields, rules)
     if not (source.is_stdin or file.is_fifo()):

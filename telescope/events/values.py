@@ -34,12 +34,14 @@ class EventValues:
     def get_text(self, path: str) -> Any:
         """None only if the field is absent: a null is an empty text. Raises BadRecordError."""
         text = search(compiled(path), self.values)
-        return "" if text is None and finds_blank(compiled(path), self.values) else joined(text)
+        if text is None and finds_blank(compiled(path), self.values):
+            return ""
+        return joined(text, path)
 
 
-def joined(text: Any) -> Any:
+def joined(text: Any, path: str) -> Any:
     """Telegram gives a text that has a link or a style as a list of pieces."""
-    if not isinstance(text, list):
+    if not isinstance(text, list) or "[]" in path or "[*]" in path:  # those are of many posts
         return text
     pieces: list[Any] = [each.get("text") if isinstance(each, dict) else each for each in text]
     return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else text

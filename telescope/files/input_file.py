@@ -1,5 +1,6 @@
 """Streams the rows of a user's file, and accounts for each row that it does not give."""
 
+import json
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from telescope.errors import BadRecordError, UserError
 from telescope.events.rules import EventKind, EventRules
+from telescope.files.formats.json_document import lists_in
 from telescope.files.formats.parsing import FileFormat, FileParser
 from telescope.files.rows import Row, no_column, paths_in
 from telescope.text.printable import note
@@ -15,6 +17,7 @@ __all__ = ["FileFormat", "InputFile"]
 
 _MOST_UNREADABLE_SHARE = 0.2
 _ROWS_TO_FIND_TEXT = 1000
+_ROWS_TO_DESCRIBE = 20
 _ROWS_BEFORE_FILTER_WARNING = 10_000
 
 
@@ -22,21 +25,26 @@ class InputFile:
     """A file, or `-` for standard input, to be read once. It reports the unreadable rows."""
 
     def __init__(
-        self, path: Path | str, file_format: FileFormat | None = None, encoding: str | None = None
+        self,
+        path: Path | str,
+        file_format: FileFormat | None = None,
+        encoding: str | None = None,
+        rows: str | None = None,
     ) -> None:
+        """`rows` is the path of the list of posts inside a JSON object."""
         self.is_stdin = str(path) == "-"
         self.name = "standard input" if self.is_stdin else str(path)
         self.unreadable = self.passed_over = 0
-        self._format, self._encoding = file_format, encoding or "utf-8"
+        self._format, self._encoding, self._list_path = file_format, encoding or "UTF-8", rows
         try:
             "".encode(self._encoding)
-        except LookupError:
+        except (LookupError, UnicodeError):
             raise UserError(f"{encoding!r} is not an encoding. Try cp1252 or utf-16.") from None
 
     @cached_property
     def _parser(self) -> FileParser:
         path = None if self.is_stdin else Path(self.name)
-        return FileParser(path, self.name, self._format, self._encoding)
+        return FileParser(path, self.name, self._format, self._encoding, self._list_path)
 
     @property
     def share_read(self) -> float | None:
@@ -48,7 +56,7 @@ class InputFile:
     ) -> Iterator[Row]:
         """The rows that have `text_column`. A table's header must have `required` too."""
         for kind, row in self.events(text_column, required, rules):
-            if kind is EventKind.POST or (kind is EventKind.EDIT and row.get(text_column)):
+            if kind is EventKind.POST or (kind is EventKind.EDIT and row.get_text(text_column)):
                 yield row
 
     def events(
@@ -57,8 +65,10 @@ class InputFile:
         """Like `rows`, with deletions, and edits that leave no text."""
         held: list[tuple[int, int, str]] = []  # until a row shows that the column is right
         others: dict[str, None] = {}
+        lists: list[str] = []
         found, number = False, 0
         for line, values, problem in self._parser.parsed(text_column, required):
+            self._parser.file.allowance.spend("rows")
             row, kind = Row(values or {}, self.name, number := number + 1, line), EventKind.POST
             if values is not None and problem:
                 note(f"Warning: {row.place}: {problem}.")
@@ -75,7 +85,9 @@ class InputFile:
             has_text = not problem and row.get(text_column) is not None
             if kind is EventKind.POST and not has_text:
                 held.append((number, line, problem or f"it has no {text_column!r}"))
-                others |= dict.fromkeys(() if found else islice(paths_in(values), 50))
+                if not found and len(held) <= _ROWS_TO_DESCRIBE:
+                    others |= dict.fromkeys(islice(paths_in(values), 50))
+                    lists = lists_in(json.dumps(values)) if len(held) == 1 else lists
             found = found or has_text
             if found and held:
                 self._report(held)
@@ -84,7 +96,7 @@ class InputFile:
             if has_text or kind is not EventKind.POST:
                 yield kind, row
         if held and others:
-            raise no_column(self.name, text_column, others)
+            raise no_column(self.name, text_column, others, lists)
         if len(held) == _ROWS_TO_FIND_TEXT or 0 < len(held) == number:
             raise UserError(f"No row of {self.name} can be read. Line {held[0][1]}: {held[0][2]}.")
         if 0 < self.passed_over == number - len(held):

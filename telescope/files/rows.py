@@ -1,58 +1,29 @@
-"""A line and a row of a file, and how a column is found in a row."""
+"""A row of a file, and how a column is found in it."""
 
 import json
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from jmespath.parser import ParsedResult
 
 from telescope.errors import BadRecordError, UserError, listed
-from telescope.events.decoding import MAX_RECORD_BYTES
 from telescope.events.languages import language_in
 from telescope.events.paths import compiled, names_in, search
 from telescope.events.times import DateOrder, parse_time
 from telescope.events.values import EventValues, joined
 from telescope.text.printable import note
 
-TOO_LONG = f"it is longer than {MAX_RECORD_BYTES} characters"
-UNDECODABLE = "it is not UTF-8; save the file as UTF-8, or give --encoding (Excel's is cp1252)"
-
 _MOST_WARNINGS = 5
+# A spreadsheet's date that has lost its format is a count of days. These are 1998 to 2036.
+_DAY_NUMBER = re.compile(r"(3[6-9]|4\d)\d{3}(\.\d+)?")
+_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
-
-
-class Line(NamedTuple):
-    """`text` keeps its line break. Bytes that could not be decoded are lone surrogates in it."""
-
-    number: int
-    text: str
-    too_long: bool = False
-
-    @property
-    def undecodable(self) -> bool:
-        try:
-            self.text.encode()
-        except UnicodeEncodeError:
-            return True
-        return False
-
-    @property
-    def problem(self) -> str | None:
-        return TOO_LONG if self.too_long else UNDECODABLE if self.undecodable else None
-
-
-class Parsed(NamedTuple):
-    """What starts on a line: a row's values, or the problem with it, or both if it is doubtful."""
-
-    line: int
-    values: dict[str, Any] | None
-    problem: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,11 +54,14 @@ class Row(EventValues):
         return string
 
     def get_time(self, path: str) -> datetime | None:
-        return parse_time(self.get(path), self.date_order)
+        value = self.get(path)
+        if _DAY_NUMBER.fullmatch(days := str(value).strip().replace(",", ".")):
+            return _DAY_ZERO + timedelta(seconds=round(float(days) * 24 * 60 * 60))
+        return parse_time(value, self.date_order)
 
     def get_text(self, path: str) -> Any:
         """None for a null too: a file's reader names each row that it leaves out."""
-        return joined(self.get(path))
+        return joined(self.get(path), path)
 
 
 class RowWarnings:
@@ -120,14 +94,18 @@ def has_column(names: Iterable[str], column: str) -> bool:
     return column_key(column) in map(column_key, header)
 
 
-def no_column(file_name: str, column: str, names: Iterable[str]) -> UserError:
-    names = list(names)
-    inside_list = any("[]." in name for name in names)
-    return UserError(
-        f"{file_name} has no column {column!r}; it has {listed(names)}. Name the right one with"
-        " --text-column or its like, or "
-        + ("take the list of posts out first, as jq does." if inside_list else "add a header row.")
-    )
+def no_column(
+    file_name: str, column: str, names: Iterable[str], lists: Sequence[str] = ()
+) -> UserError:
+    """`lists` are the paths of a JSON object's lists of objects."""
+    advice = "Name the right one with --text-column or its like, or add a header row."
+    if lists:
+        advice = f"{rows_advice(lists)}. Name their text with --text-column."
+    return UserError(f"{file_name} has no column {column!r}; it has {listed(names)}. {advice}")
+
+
+def rows_advice(lists: Sequence[str]) -> str:
+    return f"If the posts are in a list, name it with --rows: {listed(lists)}"
 
 
 def paths_in(value: Any, path: str = "") -> Iterator[str]:

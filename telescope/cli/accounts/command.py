@@ -13,7 +13,7 @@ from telescope.accounts import Accounts, AccountVerdict
 from telescope.cli.accounts.reading import Contents, events_in
 from telescope.cli.accounts.table import account_summary, account_table, repeats_summary
 from telescope.cli.accounts.thresholds import named_thresholds, thresholds_for
-from telescope.cli.file_options import EncodingOption
+from telescope.cli.file_options import EncodingOption, RowsOption
 from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.files import FileFormat, InputFile
@@ -54,12 +54,13 @@ def accounts(
     ] = False,
     overwrite: Annotated[bool, typer.Option(help="Replace an existing --report.")] = False,
     encoding: EncodingOption = None,
+    rows: RowsOption = None,
 ) -> None:
     """Judge the authors in a file of verdicts, and list the most suspect first."""
     if report:
         check_report(report, [verdicts], overwrite)
     named, judged, contents = named_thresholds(profile), Accounts(), Contents()
-    file = InputFile(verdicts, FileFormat.JSONL, encoding)
+    file = InputFile(verdicts, FileFormat.JSONL, encoding, rows)
     judged.add(contents.counted(events_in(file)))
     contents.check(file.name, complete)
     judged.thresholds = named or thresholds_for(contents.profiles)

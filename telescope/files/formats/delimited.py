@@ -7,25 +7,34 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from telescope.errors import UserError, shown
 from telescope.events.decoding import MAX_RECORD_BYTES
-from telescope.files.rows import Line, Parsed, column_key, has_column
+from telescope.files.formats.opening import Line, Parsed
+from telescope.files.rows import column_key, has_column, no_column
 
+HEADER_SEARCH_LINES = 20
+MAX_COLUMNS = 16_384  # as in Excel
+MAX_HEADER_CHARACTERS = 1_000_000
 MAX_ROW_LINES = 10_000
 
 _ONE_COLUMN = "\x1f"  # a delimiter that no text holds, so that its commas stay text
+# After an unclosed quote, lines are read again. These bound that work, in characters.
+_COST_OF_A_LINE, _FREE_REREADING, _REREADINGS_OF_A_LINE = 100, 200_000_000, 2
 _ESCAPES = {'\\"': '""', "\\\\": "\\"}
 
 
 @dataclass(frozen=True)
 class Header:
     names: list[str]
-    delimiter: str
-    padded: bool  # a space follows each delimiter, as when a file is typed
+    delimiter: str = ","
+    padded: bool = False  # a space follows each delimiter, as when a file is typed
     quoted: bool = False
 
     @classmethod
     def parse(cls, line: str, text_column: str) -> "Header | None":
         """The header on this line, if its cells name the text column."""
+        if len(line) > MAX_HEADER_CHARACTERS:
+            return None
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_BYTES + 2))
         quoted = line.startswith('"') and line.rstrip().endswith('"')
         for delimiter in sorted(",\t;|" + " " * ('" "' in line), key=line.count, reverse=True):
@@ -35,9 +44,18 @@ class Header:
                 return cls(names, delimiter, f"{delimiter} " in line, quoted)
         return None
 
-    def repeated_name(self) -> str | None:
+    def checked(self, file_name: str, required: Sequence[str]) -> "Header":
+        """Raises UserError."""
+        if len(self.names) > MAX_COLUMNS:
+            raise UserError(f"{file_name} has over {MAX_COLUMNS:,} columns. Keep those you need.")
         last = {column_key(name): index for index, name in enumerate(self.names)}
-        return next((n for i, n in enumerate(self.names) if n and last[column_key(n)] != i), None)
+        for index, name in enumerate(self.names):
+            if name and last[column_key(name)] != index:
+                raise UserError(f"{file_name} has two columns {shown(name)}. Rename one.")
+        for column in required:
+            if not has_column(self.names, column):
+                raise no_column(file_name, column, self.names)
+        return self
 
     @cached_property
     def width(self) -> int:
@@ -57,8 +75,9 @@ class Header:
 class TableParser:
     """The rows under a header. After a broken row it goes on from that row's second line."""
 
-    def __init__(self, header: Header, lines: Iterator[Line]) -> None:
-        self._header, self._lines = header, lines
+    def __init__(self, header: Header, lines: Iterator[Line], file_name: str) -> None:
+        self._header, self._lines, self._file_name = header, lines, file_name
+        self._rereading_left = _FREE_REREADING
         self._put_back: deque[Line] = deque()
         self._backslashes = False  # Spark and R write \" for a quote in a cell, and others ""
         self._bare_quotes = False  # many programs write TSV in which a quote is only a character
@@ -82,7 +101,18 @@ class TableParser:
                 yield Parsed(first.number, values, self._doubt(lines))
 
     def _next_line(self) -> Line | None:
-        return self._put_back.popleft() if self._put_back else next(self._lines, None)
+        if not self._put_back:
+            if line := next(self._lines, None):
+                self._rereading_left += _REREADINGS_OF_A_LINE * (_COST_OF_A_LINE + len(line.text))
+            return line
+        line = self._put_back.popleft()
+        self._rereading_left -= _COST_OF_A_LINE + len(line.text)
+        if self._rereading_left < 0:
+            raise UserError(
+                f"{self._file_name} has too many unclosed quotes to be read, up to line"
+                f" {line.number}. Export it again, or as JSON."
+            )
+        return line
 
     def _cells(self, first: Line) -> tuple[list[str] | None, list[Line]]:
         """The cells of the row that starts here (None if its quotes are broken), and its lines."""

@@ -1,61 +1,36 @@
-"""JSON Lines, and JSON documents: an array of objects, or indented objects one after another."""
+"""JSON Lines."""
 
-import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from typing import Any
 
-from telescope.errors import BadRecordError, UserError
-from telescope.events.decoding import DECODER, MAX_RECORD_BYTES, decode_json
-from telescope.files.rows import Line, Parsed
-
-# Twitter's archive is an array that a line of JavaScript assigns to a variable.
-DOCUMENT_START = re.compile(r"\s*((\w+ )?[\w.]+ ?= ?)?(?=\[\s*(\{\s*(\"|\Z)|\]?\s*\Z)|\{ *\n)")
-_BETWEEN_OBJECTS = re.compile(r"[\s\[\],;]*")
+from telescope.errors import BadRecordError
+from telescope.events.decoding import decode_json
+from telescope.files.formats.json_document import lists_in
+from telescope.files.formats.opening import Line, Parsed
+from telescope.files.rows import rows_advice
 
 
 def json_rows(lines: Iterable[Line]) -> Iterator[Parsed]:
+    is_first = True
     for line in lines:
-        if problem := line.problem:
-            yield Parsed(line.number, None, problem)
-        elif line.text.startswith(("```", "//", "#")):
-            yield Parsed(line.number, None, "it is a comment or a Markdown fence; delete it")
-        elif text := line.text.strip().removesuffix(","):
-            try:
-                values = decode_json(text)
-            except BadRecordError as error:
-                yield Parsed(line.number, None, str(error))
-                continue
-            if isinstance(values, dict):
-                yield Parsed(line.number, values)
-            else:
-                yield Parsed(line.number, None, "it is not a JSON object")
-
-
-def objects_in(pieces: Iterable[str], name: str, assignment: str) -> Iterator[Line]:
-    """Each object of a document, as if it were a line. Only a few are in memory at a time."""
-    text, number, open_arrays, wanted = "", 1, 0, 0
-    for piece in chain(pieces, [None]):
-        text += piece or ""
-        if piece is not None and len(text) < wanted:
+        if not (text := line.text.strip().removesuffix(",")) and not line.too_long:
             continue
-        done = 0
-        if assignment and assignment in text:
-            text, assignment = text.replace(assignment, "", 1), ""
-        while gap := _BETWEEN_OBJECTS.match(text, done):
-            number += gap[0].count("\n")
-            open_arrays += gap[0].count("[") - gap[0].count("]")
-            try:
-                done = DECODER.raw_decode(text, gap.end())[1]
-            except (ValueError, RecursionError):  # the rest of it may be still to come
-                text = text[gap.end() :]
-                break
-            yield Line(number, text[gap.end() : done], done - gap.end() > MAX_RECORD_BYTES)
-            number += text.count("\n", gap.end(), done)
-        if len(text) > MAX_RECORD_BYTES:
-            break
-        wanted = 2 * len(text) + 4096  # so that a large object is tried only a few times
-    if text or open_arrays:
-        raise UserError(
-            f"{name} cannot be read from line {number} on: the JSON there is cut short, broken, or"
-            f" one object of over {MAX_RECORD_BYTES} characters. Give an array of posts."
-        )
+        try:
+            yield Parsed(line.number, _object_in(text, line))
+        except BadRecordError as error:
+            # A whole export on one line is too large to be a row.
+            lists = lists_in(text) if is_first and error.cause == "too_large" else []
+            yield Parsed(
+                line.number, None, f"{error}. {rows_advice(lists)}" if lists else str(error)
+            )
+        is_first = False
+
+
+def _object_in(text: str, line: Line) -> dict[str, Any]:
+    if line.problem:
+        raise BadRecordError("too_large", line.problem)
+    if text.startswith(("```", "//", "#")):
+        raise BadRecordError("invalid_json", "it is a comment or a Markdown fence; delete it")
+    if not isinstance(values := decode_json(text), dict):
+        raise BadRecordError("invalid_json", "it is not a JSON object")
+    return values

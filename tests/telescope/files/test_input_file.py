@@ -158,7 +158,6 @@ def test_quotes_in_unquoted_tsv_are_text(read):
     [
         (b'2,"never closed', "a quote is not closed"),
         (b"2,one,too many", "it has 3 cells, and the header has 2"),
-        (b"2,caf\xe9", "it is not UTF-8"),
     ],
 )
 def test_a_broken_row_is_named_and_costs_no_other(read, capsys, row, cause):
@@ -174,13 +173,13 @@ def test_another_encoding_is_read_when_named(read, encoding):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("wide.csv", CLEAN.encode("utf-16"), "--encoding utf-16"),
+        ("wide.csv", CLEAN.encode("utf-16"), "Line 1 .* --encoding"),
         ("other.csv", "id,body\n1,a\n", "no column 'text'; it has 'id', 'body'"),
         ("twice.csv", "text,Text\na,b\n", "two columns"),
-        ("wide.jsonl", JSON_LINES.encode("utf-16"), "--encoding utf-16"),
+        ("wide.jsonl", JSON_LINES.encode("utf-16"), "Line 1 .* --encoding"),
         ("other.txt", "id,body\n1,a\n", "no column 'text'; it has 'id', 'body'"),
         ("other.xlsx", workbook(a=[["id", "body"], [1, "a"]]), "it has 'id', 'body'"),
-        ("wrapped.json", json.dumps({"data": RECORDS}), r"'data\[\].text'.* the list of posts"),
+        ("wrapped.json", json.dumps({"data": RECORDS}), "--rows: 'data'"),
         ("cut.json", json.dumps(RECORDS, indent=2)[:-9], "from line 10 on"),
         ("fenced.json", f"```json\n{json.dumps(RECORDS)}\n```", "Line 1: .* Markdown fence"),
         ("unclosed.json", json.dumps(RECORDS)[:-1], "cut short"),
@@ -189,8 +188,8 @@ def test_another_encoding_is_read_when_named(read, encoding):
         ("posts.zip", archive("zip"), "Unpack it"),
         ("posts.tgz", archive("tar"), "Unpack it"),
         ("table.tgz", archive("tar", CLEAN), "Unpack it"),
-        ("twice.gz", gzip.compress(gzip.compress(CLEAN.encode())), "packed in a way"),
-        ("posts.lz4", b'\x04"M\x18d@\xa7\x0a\0\0\x80one post\n', "packed in a way"),
+        ("twice.gz", gzip.compress(gzip.compress(CLEAN.encode())), "Unpack"),
+        ("posts.lz4", b'\x04"M\x18d@\xa7\x0a\0\0\x80one post\n', "Unpack"),
         ("feed.txt", '<?xml version="1.0"?>\n<posts>\n', "XML"),
         ("dump.txt", '<posts>\n<row Body="a, text, b"/>\n', "XML"),
         ("code.txt", "window.posts = load();\n", "JavaScript"),
