@@ -26,7 +26,7 @@ from telescope.scoring.measurement import Measurement
 from telescope.scoring.runner import BatchRunner, RecentResults
 from telescope.settings import Settings
 from telescope.text.language import identify
-from telescope.verdict import UtcTime, Verdict
+from telescope.verdict import SummaryLanguage, UtcTime, Verdict
 
 if TYPE_CHECKING:
     from telescope.scoring.explanation import Explanation
@@ -48,9 +48,11 @@ class Detector:
         thresholds: ThresholdTable | None,
         pipeline: "Pipeline",
         cascade: bool,
+        summary_language: SummaryLanguage = "en",
     ) -> None:
         """Use `load`."""
         self._thresholds = thresholds
+        self._summary_language = summary_language
         self._cut = thresholds.cascade_cut if thresholds and cascade else None
         self._pipeline = pipeline
         self._lock = threading.Lock()
@@ -71,18 +73,22 @@ class Detector:
         batch_tokens: int | None = None,
         gpu_options: Sequence[str] = (),
         monitor: Monitor | None = None,
-        markup: Markup = "plain",
+        markup: Markup = "auto",
+        summary_language: SummaryLanguage = "en",
     ) -> "Detector":
         """Load a built-in profile or a folder. Reads no settings, and raises UserError.
 
         `max_fpr` moves the thresholds to that false positive rate, without recalibrating.
         `cascade` lets the profile's cheap parts clear plainly human posts.
-        `markup` is what the posts are written in. Quotations and code in it are not scored.
+        `markup` is what the posts are written in: by default, whatever each one looks like.
+        Quotations and code are not scored, except under `plain`.
         """
         if any(limit is not None and limit < 1 for limit in (batch_size, batch_tokens)):
             raise UserError("batch_size and batch_tokens are at least 1, or None for the default.")
         if markup not in get_args(Markup):
             raise UserError(f"{markup!r} is not a markup. Use {', '.join(get_args(Markup))}.")
+        if summary_language not in (languages := get_args(SummaryLanguage)):
+            raise UserError(f"No summary is in {summary_language!r}. Use {', '.join(languages)}.")
         loaded = Profile.load(profile)
         advice = f"telescope calibrate DATA --profile {shlex.quote(os.fspath(profile))} --out DIR"
         thresholds = usable_thresholds(loaded, max_fpr, advice)
@@ -108,7 +114,7 @@ class Detector:
             monitor=monitor,
         )
         _check_probes(pipeline, thresholds, advice)
-        return cls(loaded, thresholds, pipeline, cascade)
+        return cls(loaded, thresholds, pipeline, cascade, summary_language)
 
     @classmethod
     def from_settings(cls, settings: Settings, monitor: Monitor | None = None) -> "Detector":
@@ -122,6 +128,7 @@ class Detector:
             batch_tokens=settings.batch_tokens,
             gpu_options=settings.gpu_options,
             markup=settings.markup,
+            summary_language=settings.summary_language,
             monitor=monitor,
         )
 
@@ -164,7 +171,7 @@ class Detector:
             numbered=post.numbered and post.author is not None,
             text_digest=measurement.text_digest,
             quoted=measurement.quoted,
-            **judge(measurement, self._thresholds)._asdict(),
+            **judge(measurement, self._thresholds, self._summary_language)._asdict(),
         )
 
 
@@ -218,8 +225,8 @@ def usable_thresholds(
 def _check_probes(pipeline: "Pipeline", thresholds: ThresholdTable | None, advice: str) -> None:
     """Also warms the models."""
     probes = thresholds.probes if thresholds else []
-    posts = [Post(probe.text, language=probe.language) for probe in probes]
-    measured = pipeline.measure(posts, runner=BatchRunner.uncached(pipeline.runner.limits))
+    posts = [pipeline.prepare_probe(probe.text, probe.language) for probe in probes]
+    measured = pipeline.measure_prepared(posts, runner=BatchRunner.uncached(pipeline.runner.limits))
     for probe, now in zip(probes, measured, strict=True):
         tolerance = _HEAD_TOLERANCE if now.parts else _RATIO_TOLERANCE
         if now.score is None or abs(now.score - probe.score) > tolerance:

@@ -8,14 +8,14 @@ from typing import Any, Literal
 
 from telescope.verdict import Source
 
-Markup = Literal["plain", "html", "markdown", "bbcode"]
+Markup = Literal["auto", "plain", "html", "markdown", "bbcode"]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
 class Post:
-    """A text to judge. `language` is trusted if it names one; the rest goes to the verdict."""
+    """A text to judge. `language`, a code or a name, is a hint. The rest goes to the verdict."""
 
     text: str
     id: str | None = None

@@ -14,6 +14,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from telescope.errors import UserError
 from telescope.post import Markup
+from telescope.verdict import SummaryLanguage
 
 PREFIX = "TELESCOPE_"
 ENV_FILE = ".env"
@@ -47,9 +48,7 @@ def _split_commas(value: Any) -> Any:
 
 
 CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
-SummaryLanguage = Annotated[
-    Literal["ca", "en", "es", "eu", "gl", "pt"], BeforeValidator(lambda v: str(v).strip().lower())
-]
+_AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
 
 
 class Settings(BaseSettings):
@@ -82,8 +81,8 @@ class Settings(BaseSettings):
     delete_when: str | None = None
     edit_when: str | None = None
     erase_when: str | None = None
-    summary_language: SummaryLanguage = "en"
-    markup: Markup = "plain"
+    summary_language: Annotated[SummaryLanguage, _AnyCase] = "en"
+    markup: Markup = "auto"
     cache_dir: Path = Path("~/.cache/telescope")
 
     @property

@@ -69,8 +69,8 @@ def mirror(
         f"{out} holds {outcomes.total():,} human texts and {outcomes[KEPT]:,} counterparts."
         f" Replies dropped: {dropped or 'none'}."
     )
-    if settings.markup != "plain":
-        note("Its texts have no markup, so train on it with --markup plain.")
+    if settings.markup not in ("auto", "plain"):
+        note("Its texts have no markup, so train on it without --markup.")
 
 
 def _writer(

@@ -79,10 +79,11 @@ class CachedScoring:
     def probes(self) -> list[Probe]:
         """A few scores of each scorer, for the serving device to reproduce."""
         languages = [scorer.languages[0] for scorer in self.pipeline.spec.scorers]
-        posts = [Post(text, language=language) for language in languages for text in _PROBE_TEXTS]
+        probes = [(text, language) for language in languages for text in _PROBE_TEXTS]
+        measured = self.pipeline.measure_prepared([self.pipeline.prepare_probe(*p) for p in probes])
         return [
-            Probe(text=post.text, language=post.language or "", score=measurement.score)
-            for post, measurement in zip(posts, self.pipeline.measure(posts), strict=True)
+            Probe(text=text, language=language, score=measurement.score)
+            for (text, language), measurement in zip(probes, measured, strict=True)
             if measurement.score is not None
         ]
 

@@ -26,7 +26,7 @@ MarkupOption = Annotated[
     Markup | None,
     typer.Option(
         "--markup",
-        help="What the posts are written in. Without it: TELESCOPE_MARKUP, or plain.",
+        help="What the posts are written in. Without it: TELESCOPE_MARKUP, or auto.",
         case_sensitive=False,
         show_default=False,
     ),

@@ -58,7 +58,7 @@ def score(
     text_column: TextColumnOption = None,
     id_column: IdColumnOption = None,
     language_column: Annotated[
-        str | None, column_option("--language-column", "a language to trust", "none")
+        str | None, column_option("--language-column", "a hint of the language", "none")
     ] = None,
     keep: Annotated[
         list[str] | None,

@@ -1,21 +1,12 @@
 """Holds a measurement against its threshold."""
 
-import math
 from itertools import groupby
 from typing import NamedTuple
 
 from telescope.profiles.thresholds import ThresholdTable
 from telescope.scoring.measurement import Measurement
-from telescope.verdict import Label, Reason
-
-_LANGUAGE_NAMES = {
-    "ca": "Catalan",
-    "en": "English",
-    "es": "Spanish",
-    "eu": "Basque",
-    "gl": "Galician",
-    "pt": "Portuguese",
-}
+from telescope.scoring.summary import flag_summary
+from telescope.verdict import Label, Reason, SummaryLanguage
 
 
 class Judgement(NamedTuple):
@@ -30,7 +21,9 @@ class Judgement(NamedTuple):
     summary: str | None = None
 
 
-def judge(measurement: Measurement, table: ThresholdTable | None) -> Judgement:
+def judge(
+    measurement: Measurement, table: ThresholdTable | None, summary_language: SummaryLanguage = "en"
+) -> Judgement:
     score = measurement.score
     if score is None:
         return Judgement("undecided", measurement.reason)
@@ -53,31 +46,8 @@ def judge(measurement: Measurement, table: ThresholdTable | None) -> Judgement:
         p_value=p_value,
         spans=_flagged_spans(measurement, band.threshold),
         evidence=evidence,
-        summary=_summary(measurement, p_value) if flagged else None,
+        summary=flag_summary(measurement, p_value, summary_language) if flagged else None,
     )
-
-
-def _summary(measurement: Measurement, p_value: float | None) -> str:
-    """It says how rare the score is among people, never how likely the post is to be generated."""
-    is_whole = (
-        len(measurement.segments) < 2 and not measurement.truncated and not measurement.quoted
-    )
-    subject = "This post" if is_whole else "Part of this post"
-    language = _LANGUAGE_NAMES.get(measurement.language or "", "its language")
-    finding = f"{subject} scores like generated text"
-    if p_value is None:
-        return f"{finding}: it is below the threshold for posts of its length in {language}."
-    posts = f"posts of similar length that people write in {language}"
-    return f"{finding}: {_share(p_value)} {posts} would score this low."
-
-
-def _share(p_value: float) -> str:
-    """Rounded so as to understate how rare the score is."""
-    if p_value > 0.1:
-        return f"about {math.ceil(round(100 * p_value, 6))} in 100"
-    one_in = math.floor(round(1 / p_value, 6))
-    step = 10 ** (len(str(one_in)) - 2)  # two digits
-    return f"about 1 in {one_in // step * step:,}"
 
 
 def _flagged_spans(measurement: Measurement, threshold: float) -> tuple[tuple[int, int], ...]:

@@ -35,7 +35,7 @@ class Pipeline:
         batch_size: int | None,
         batch_tokens: int | None,
         gpu_options: Sequence[str],
-        markup: Markup = "plain",
+        markup: Markup = "auto",
         monitor: Monitor | None = None,
     ) -> None:
         self.spec = spec
@@ -54,6 +54,9 @@ class Pipeline:
 
     def prepare(self, post: Post) -> PreparedPost:
         return self._preparer.prepare(post)
+
+    def prepare_probe(self, text: str, language: str) -> PreparedPost:
+        return self._preparer.prepare_probe(text, language)
 
     def scorer_of(self, language: str | None) -> Scorer | None:
         return next((each for each in self.scorers if language in each.spec.languages), None)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 
 from tokenizers import Tokenizer
@@ -11,10 +12,9 @@ from telescope.post import Markup, Post
 from telescope.profiles.spec import ModelSpec, ProfileSpec
 from telescope.scoring.measurement import Measurement
 from telescope.text.cleaning import CleanText, clean_traced, without_short_runs
-from telescope.text.language import identify, language_code, prose_of
+from telescope.text.language import identify, is_known, language_code, prose_of
 from telescope.text.markup import ShownText, shown_text
 from telescope.text.sameness import hex_digest
-from telescope.text.stray_markup import StrayMarkup
 from telescope.text.tracing import Origin, TracedText, same_span
 from telescope.verdict import Reason
 
@@ -25,6 +25,8 @@ _WORD_TOKENS = 8
 _PHRASE_TOKENS = 6
 _MIN_DISTINCT_PHRASES = 0.6
 _DISTINCT_CHARACTERS_IN_A_SENTENCE = 15
+
+_LanguageOf = Callable[[str | None], str | None]  # from a text's prose, if it has any
 
 
 @dataclass(frozen=True)
@@ -50,21 +52,17 @@ class PreparedPost:
 class Preparer:
     spec: ProfileSpec
     tokenizer_of: Callable[[ModelSpec], Tokenizer]
-    markup: Markup = "plain"
-    _stray_markup: StrayMarkup = field(default_factory=StrayMarkup, init=False, compare=False)
+    markup: Markup = "auto"
 
     def prepare(self, post: Post) -> PreparedPost:
-        if self.markup == "plain":
-            self._stray_markup.notice(post.text)
-            return prepare(post, self.spec, self.tokenizer_of)
-
         shown = shown_text(post.text, self.markup)
-        prepared = own = self._prepare(shown.own, post)
+        identified = partial(self._identified, hint=language_code(post.language))
+        prepared = own = self._prepare(shown.own, identified)
         # Otherwise a generated post would vanish by being wrapped in a quotation.
         if shown.left_out.text and _is_too_little(own, shown):
-            left_out = self._prepare(shown.left_out, post)
+            left_out = self._prepare(shown.left_out, identified)
             if left_out.unscored.reason == own.unscored.reason == "too_short":
-                left_out = self._prepare(shown.whole, post)
+                left_out = self._prepare(shown.whole, identified)
             prepared = left_out if left_out.segments else own
 
         evasion = set(prepared.unscored.evasion)
@@ -79,8 +77,57 @@ class Preparer:
         )
         return PreparedPost(unscored, prepared.segments)
 
-    def _prepare(self, text: TracedText, post: Post) -> PreparedPost:
-        return _prepare_text(text, post, self.spec, self.tokenizer_of)
+    def prepare_probe(self, text: str, language: str) -> PreparedPost:
+        """As plain text in that language, whatever it looks like: so its stored score was made."""
+        return self._prepare(TracedText(text), lambda _: language)
+
+    def _identified(self, prose: str | None, hint: str | None) -> str | None:
+        if not prose or (self.spec.scorer_of(hint) and not is_known(hint, self.spec.identifier)):
+            return hint
+        return identify(prose, self.spec.identifier, hint)
+
+    @property
+    def _token_limit(self) -> int:
+        return self.spec.max_tokens * self.spec.max_windows
+
+    def _prepare(self, text: TracedText, language_of: _LanguageOf) -> PreparedPost:
+        cleaned = clean_traced(text, self.spec.cleaning, self._token_limit * _CHARACTERS_PER_TOKEN)
+        prepared = self._prepare_clean(cleaned, language_of)
+        if prepared.unscored.reason == "unscorable" and self.spec.cleaning == "standard-2":
+            # Ten emoji are enough tokens to make a short post count as a repetition.
+            shorter = without_short_runs(cleaned)
+            if shorter.text != cleaned.text:
+                again = self._prepare_clean(shorter, language_of)
+                return again if again.segments else prepared
+        return prepared
+
+    def _prepare_clean(self, cleaned: CleanText, language_of: _LanguageOf) -> PreparedPost:
+        spec, text, token_limit = self.spec, cleaned.text, self._token_limit
+        prose = prose_of(text[:_LANGUAGE_SAMPLE]) or prose_of(text[_LANGUAGE_SAMPLE:])
+        language = language_of(prose)
+        scorer = spec.scorer_of(language)
+
+        encoding = self.tokenizer_of((scorer or spec.scorers[0]).pairs[0].observer).encode(text)
+        ids = encoding.ids[:token_limit]
+        unscored = Measurement(
+            language,
+            len(ids),
+            truncated=cleaned.truncated or len(encoding) > token_limit,
+            evasion=cleaned.evasion,
+            text_digest=hex_digest(text) if text else None,
+        )
+
+        reason: Reason
+        if len(ids) < spec.min_tokens:
+            reason = "too_short"
+        elif prose and scorer is None:
+            reason = "unsupported_language"
+        elif not prose or (spec.cleaning != "none" and _is_repetition(ids)):
+            reason = "unscorable"
+        else:
+            segments = _segments(cleaned, encoding.offsets[:token_limit], spec.max_tokens)
+            return PreparedPost(unscored, segments)
+        return PreparedPost(replace(unscored, reason=reason))
 
 
 def _is_too_little(own: PreparedPost, shown: ShownText) -> bool:
@@ -88,67 +135,6 @@ def _is_too_little(own: PreparedPost, shown: ShownText) -> bool:
         return not own.segments
     # Laughter or a few stray words pass for some other language too.
     return shown.quoted > 0.5 or len(set(shown.own.text)) < _DISTINCT_CHARACTERS_IN_A_SENTENCE
-
-
-def prepare(
-    post: Post, spec: ProfileSpec, tokenizer_of: Callable[[ModelSpec], Tokenizer]
-) -> PreparedPost:
-    """A post in plain text."""
-    return _prepare_text(TracedText(post.text), post, spec, tokenizer_of)
-
-
-def _prepare_text(
-    text: TracedText, post: Post, spec: ProfileSpec, tokenizer_of: Callable[[ModelSpec], Tokenizer]
-) -> PreparedPost:
-    cleaned = clean_traced(text, spec.cleaning, _token_limit(spec) * _CHARACTERS_PER_TOKEN)
-    prepared = _prepare_clean(cleaned, post, spec, tokenizer_of)
-    if prepared.unscored.reason == "unscorable" and spec.cleaning == "standard-2":
-        # Ten emoji are enough tokens to make a short post count as a repetition.
-        shorter = without_short_runs(cleaned)
-        if shorter.text != cleaned.text:
-            again = _prepare_clean(shorter, post, spec, tokenizer_of)
-            return again if again.segments else prepared
-    return prepared
-
-
-def _token_limit(spec: ProfileSpec) -> int:
-    return spec.max_tokens * spec.max_windows
-
-
-def _prepare_clean(
-    cleaned: CleanText,
-    post: Post,
-    spec: ProfileSpec,
-    tokenizer_of: Callable[[ModelSpec], Tokenizer],
-) -> PreparedPost:
-    token_limit = _token_limit(spec)
-    prose = prose_of(cleaned.text[:_LANGUAGE_SAMPLE]) or prose_of(cleaned.text[_LANGUAGE_SAMPLE:])
-    language = language_code(post.language) or (prose and identify(prose, spec.identifier))
-    scorer = spec.scorer_of(language)
-
-    encoding = tokenizer_of((scorer or spec.scorers[0]).pairs[0].observer).encode(cleaned.text)
-    ids = encoding.ids[:token_limit]
-    truncated = cleaned.truncated or len(encoding) > token_limit
-    unscored = Measurement(
-        language,
-        len(ids),
-        truncated,
-        evasion=cleaned.evasion,
-        text_digest=hex_digest(cleaned.text) if cleaned.text else None,
-    )
-
-    reason: Reason
-    if len(ids) < spec.min_tokens:
-        reason = "too_short"
-    elif prose and scorer is None:
-        reason = "unsupported_language"
-    elif not prose or (spec.cleaning != "none" and _is_repetition(ids)):
-        reason = "unscorable"
-    else:
-        return PreparedPost(
-            unscored, _segments(cleaned, encoding.offsets[:token_limit], spec.max_tokens)
-        )
-    return PreparedPost(replace(unscored, reason=reason))
 
 
 def _is_repetition(ids: Sequence[int]) -> bool:

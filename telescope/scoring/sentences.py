@@ -8,8 +8,13 @@ import regex
 
 from telescope.scoring.preparing import Segment
 
-_WORD = regex.compile(r"\S+")
-_FINAL_MARK = regex.compile(r"[.!?…][\"')\]»”’*_]{0,3}$")
+_EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\ufe0f\u200d]"
+_BREAK_TAG = r"(?i:<(?:br|/p|/div|/li|/h\d|/blockquote|/pre)/?>)"  # still there under `plain`
+_CHUNK = regex.compile(r"\S+")
+# Where a sentence can end with no space after it.
+_INNER_END = regex.compile(rf"(?:[.!?…]{_EMOJI}++(?=[\p{{L}}¿¡])|{_BREAK_TAG}++(?=.))")
+_FINAL_MARK = regex.compile(rf"[.!?…][\"')\]»”’*_]{{0,3}}+{_EMOJI}*+$")
+_FINAL_TAG = regex.compile(rf"{_BREAK_TAG}$")
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 _LINE_BREAK = regex.compile(r"[\n\r\u2028\u2029]")
 _PARAGRAPH_BREAK = regex.compile(
@@ -36,7 +41,7 @@ class Word(NamedTuple):
 
 def sentences_of(segments: Sequence[Segment], original: str) -> list[list[Word]]:
     """Every word is in one sentence. `original` has the line breaks that cleaning took out."""
-    words = [word for at, segment in enumerate(segments) for word in _words(segment, at)]
+    words = [word for at, each in enumerate(segments) for word in _words(each, at, original)]
     sentences = [words[:1]] if words else []
     has_ended = has_letters = False
     for last, word in pairwise(words):
@@ -58,15 +63,23 @@ def joined_down_to(most: int, sentences: Sequence[list[Word]]) -> list[list[Word
     return [[word for own in sentences[start:end] for word in own] for start, end in pairwise(cuts)]
 
 
-def _words(segment: Segment, at: int) -> Iterator[Word]:
-    for match in _WORD.finditer(segment.text):
-        span = segment.original_span(*match.span())
-        if span[0] >= segment.span[1]:  # a lone segment's text may go on past the token limit
+def _words(segment: Segment, at: int, original: str) -> Iterator[Word]:
+    for chunk in _CHUNK.finditer(segment.text):
+        first, last = segment.original_span(*chunk.span())
+        if first >= segment.span[1]:  # a lone segment's text may go on past the token limit
             return
-        yield Word(match[0], at, match.start(), match.end(), span)
+        if original[first:last] != chunk[0]:  # cleaning changed it, so its pieces have no spans
+            yield Word(chunk[0], at, *chunk.span(), (first, last))
+            continue
+        cuts = [0, *(end.end() for end in _INNER_END.finditer(chunk[0])), len(chunk[0])]
+        for start, end in pairwise(cuts):
+            place = chunk.start() + start, chunk.start() + end
+            yield Word(chunk[0][start:end], at, *place, (first + start, first + end))
 
 
 def _ends_sentence(word: str, following: str) -> bool:
+    if _FINAL_TAG.search(word):
+        return True
     if not _FINAL_MARK.search(word) or _ABBREVIATION.fullmatch(word):
         return False
     return not (following[0].islower() and _MAY_GO_ON.fullmatch(word))

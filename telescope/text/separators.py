@@ -56,7 +56,7 @@ _MIN_SPELLED_LETTERS = 20
 
 def restore_words(text: TracedText, evasion: set[Evasion]) -> TracedText:
     steps: Sequence[tuple[Evasion, Callable[[str], Iterable[Edit]]]] = (
-        ("fake_links", _false_hosts),
+        ("fake_links", false_hosts),
         ("fake_links", _false_marks),
         ("unusual_spacing", _letter_gaps),
         ("unusual_spacing", _word_separators),
@@ -77,7 +77,7 @@ def is_prose(text: str, signs: int = 2) -> bool:
     return len(found) + bool(_SENTENCE_END.search(text[-4:])) >= signs
 
 
-def _false_hosts(text: str) -> Iterator[Edit]:
+def false_hosts(text: str) -> Iterator[Edit]:
     """The host of a link whose path is a text: longer than any slug, or punctuated."""
     for chunk in _LONG_CHUNK.finditer(text):
         if host := _HOST.match(chunk[0]):

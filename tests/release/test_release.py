@@ -6,10 +6,12 @@ Each folder here is a record made with that release's own code. Never edit one.
 import inspect
 import json
 from importlib import import_module
+from unittest.mock import patch
 
 import pytest
 
 from telescope import Detector, Post, Verdict
+from telescope.text.language import identify
 from tests.release import surface
 from tests.support.release import RELEASE
 
@@ -72,7 +74,9 @@ def test_documented_names_keep_their_paths_members_and_argument_names(module):
 
 def assert_scores_as_recorded(detector, name):
     recorded = lines(f"verdicts/{name}.jsonl")
-    verdicts = detector.detect(Post(**post) for post in lines("posts.jsonl"))
+    # Some of these posts give a wrong language on purpose, which that release trusted.
+    with patch("telescope.scoring.preparing.identify", lambda *given: given[2] or identify(*given)):
+        verdicts = detector.detect(Post(**post) for post in lines("posts.jsonl"))
     for old, verdict in zip(recorded, verdicts, strict=True):
         new = json.loads(verdict.to_json())
         for field in old.keys() - {"source", "fields", "profile"}:
@@ -94,12 +98,12 @@ def assert_scores_as_recorded(detector, name):
     ],
 )
 def test_a_stored_profile_keeps_its_scores_and_its_id(name):
-    detector = Detector.load(RELEASE / name)
+    detector = Detector.load(RELEASE / name, markup="plain")
     assert assert_scores_as_recorded(detector, name) == detector.name
 
 
 def test_a_stored_profile_keeps_its_scores_under_the_cascade_with_an_id_of_their_own():
-    detector = Detector.load(RELEASE / "fused", cascade=True)
+    detector = Detector.load(RELEASE / "fused", cascade=True, markup="plain")
     assert assert_scores_as_recorded(detector, "fused-cascade") != detector.name
 
 
@@ -110,14 +114,14 @@ def test_a_stored_profile_written_in_todays_format_keeps_its_scores_and_its_id(n
 
     profile = Profile.load(RELEASE / name)
     profile.save(tmp_path / name, profile.thresholds)
-    detector = Detector.load(tmp_path / name)
+    detector = Detector.load(tmp_path / name, markup="plain")
     assert "format = 2" in (tmp_path / name / "profile.toml").read_text()
     assert assert_scores_as_recorded(detector, name) == detector.name
 
 
 @pytest.mark.models
 def test_the_released_default_keeps_its_scores_and_its_id():
-    detector = Detector.load("default-1")
+    detector = Detector.load("default-1", markup="plain")
     assert assert_scores_as_recorded(detector, "default") == detector.name.replace("-1@", "@")
 
 

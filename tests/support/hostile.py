@@ -14,6 +14,8 @@ FRAGMENTS = [
     *["<p>", "</p>", "<b>", "</b>", "<div>", "<li>", "<table>", "<td>", "<q>", "<pre>", "<br>"],
     *["<blockquote>", "<a href='", "<!--", "<svg>", "<select>", "<template>", "<?", "<![CDATA["],
     *["[quote]", "[/quote]", "[quote=", "[code]", "[/code]", "[img]", "[/img]", "[*]"],
+    *["<@12345>", "<:a:12345>", ":ab:", "a.dev", "a.be/b", "u/abc", "<http://a|", "\ufeff", ">>> "],
+    *["\nFrom: a@b.c", "\nSubject: ", "\nOn 1:30 a wrote:\n", "--Original Message--", "\n-- \n"],
 ]
 
 _REPEATED = [
@@ -38,6 +40,25 @@ _REPEATED = [
     *["[", "![", "[a](", "[a](<", "*a ", "*a_ ", "`", "> ", "- ", "- a\n", "|a\n-|\n", ">!", "<?"],
     *[">>>>>>>>>>>>>>>>a\n\n", "- - - - - - - - a\n+ + + + + + + + a\n", "[a]: b\n", "[a]: '\n"],
     *["[quote]", "[quote]a[/quote]b", '[quote="', "[b]a[/b]", "[b ", '[b="', "a<b>c</b>&amp;"],
+    *[
+        ":ab",
+        ":ab: ",
+        "a.com ",
+        "a.be/b ",
+        "<@12345>",
+        "\ufeff",
+        "a\u200b ",
+        "> a\n",
+        "<a b=",
+        "**a ",
+    ],
+    *["From: a\n", "From: a@b.c\nTo: a\n", "1:30 a wrote:\n", "\n--", "--Original Message--"],
+    *[
+        "\n\n    a",
+        "<b>a</b><!-- the end of it is in a box, and that is that -->",
+        "<http://a|",
+        ">!a",
+    ],
 ]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from calibrate.data.scores import Scores
 from telescope.verdict import Verdict
-from tests.support.tiny_models import sample_texts
+from tests.support.tiny_models import data_rows, sample_texts
 
 
 def scores_of(score, is_machine, tokens=100, language="es", group=None):
@@ -22,8 +22,9 @@ def scores_of(score, is_machine, tokens=100, language="es", group=None):
 
 
 def text_rows(count, language="en", seed=0):
-    """Jumbled words, human and machine in turn."""
-    chance, words = random.Random(seed), " ".join(sample_texts()).split()
+    """Jumbled words of that language, human and machine in turn."""
+    texts = [row["text"] for row in data_rows("golden.jsonl") if row["language"] == language]
+    chance, words = random.Random(seed), " ".join(texts or sample_texts()).split()
     words = [word for word in words if word.isalpha() and word.isascii()]
     return [
         {

@@ -16,7 +16,7 @@ GOLDEN = data_rows("golden.jsonl")
 
 @pytest.fixture(scope="module")
 def pipeline():
-    settings = Settings.model_construct(dtype="float32")
+    settings = Settings.model_construct(dtype="float32", markup="plain")
     return Pipeline.from_settings(Profile.load("smollm2-135m").spec, RecentResults(0), settings)
 
 

@@ -43,8 +43,8 @@ def test_an_effect_is_what_really_happens_to_the_score_without_the_sentence(prof
 
 
 def test_spans_are_in_the_original_text_whatever_cleaning_took_out(fused):
-    written = [f"😀 **{SENTENCES[0]}**", SENTENCES[1].replace("e", "е\u200b", 1), SENTENCES[2]]
-    text = f"@reader  {written[0]}\n\n{written[1]} https://example.com/a {written[2]}"
+    written = [f"😀 **{SENTENCES[0]}", SENTENCES[1].replace("e", "е\u200b", 1), SENTENCES[2]]
+    text = f"@reader  {written[0]}**\n\n{written[1]} https://example.com/a {written[2]}"
     sentences = fused.explain(english(text)).sentences
     assert [text[slice(*sentence.span)] for sentence in sentences] == written
     assert sentences[1].text == SENTENCES[1]
@@ -59,7 +59,12 @@ def test_in_markup_a_quotation_is_in_no_sentence():
 
 def test_a_text_with_no_score_has_no_sentences_and_a_lone_sentence_no_effect(fused):
     assert fused.explain("Too short.").sentences == []
-    assert fused.explain(Post(TEXT, language="fi")).sentences == []
+    assert (
+        fused.explain(
+            "Kirjasto avataan arkisin yhdeksältä, ja lukusali on auki kahdeksaan."
+        ).sentences
+        == []
+    )
     [sentence] = fused.explain(english(SENTENCES[1])).sentences
     assert sentence.effect is None
 

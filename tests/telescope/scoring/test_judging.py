@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from telescope.profiles.thresholds import Band, ThresholdTable
 from telescope.scoring.judging import judge
 from telescope.scoring.measurement import Measurement, SegmentScore
+from telescope.text.language import identify
 
 SEGMENT = SegmentScore((0, 90), 2.5)
 FLAGGED = Measurement("es", 40, score=2.5, segments=(SEGMENT,))
@@ -32,12 +33,31 @@ def test_a_flag_says_how_rarely_people_score_so_low():
         ({"segments": (SEGMENT, SEGMENT)}, "Part of this post scores"),
         ({"truncated": True}, "Part of this post scores"),
         ({"quoted": 0.4}, "Part of this post scores"),
-        ({"language": "fi"}, "write in its language"),
+        ({"language": "fi"}, "write in Finnish"),
         ({"score": -50.0}, "about 1 in 1,000 posts"),
     ],
 )
 def test_the_summary_claims_no_more_than_was_measured(changes, words):
     assert words in judge(replace(FLAGGED, **changes), table()).summary
+
+
+@pytest.mark.parametrize(
+    ("reader", "name"),
+    [
+        ("es", "español"),
+        ("ca", "espanyol"),
+        ("gl", "español"),
+        ("eu", "gaztelania"),
+        ("pt", "espanhol"),
+    ],
+)
+def test_a_summary_comes_in_each_language_with_its_way_of_writing_numbers(reader, name):
+    summary = judge(replace(FLAGGED, score=-50.0), table(), reader).summary
+    assert (name in summary, "1.000" in summary, identify(summary, "py3langid")) == (
+        True,
+        True,
+        reader,
+    )
 
 
 def test_without_human_scores_the_summary_gives_no_figure():

@@ -1,4 +1,3 @@
-import logging
 from typing import get_args
 
 import pytest
@@ -15,8 +14,10 @@ from telescope.post import Markup, Post
 from telescope.profiles.profile import Profile
 from telescope.scoring.preparing import Preparer
 from telescope.text.cleaning import Cleaning
+from telescope.text.markup import shown_text
 from tests.support.hostile import FRAGMENTS, hostile_posts, hostile_records
 from tests.support.tiny_models import data_rows, sample_texts
+from tests.support.tricks import TRICKS
 
 MARKUPS, CLEANINGS = get_args(Markup), get_args(Cleaning)
 GENERATED = (
@@ -34,6 +35,12 @@ WRAPPINGS = [
     ("markdown", "`{}` "),
     ("bbcode", "[quote]{}[/quote]"),
     ("bbcode", "[code]{}[/code]"),
+]
+WRAPPINGS += [("auto", wrapping) for _, wrapping in WRAPPINGS if not wrapping.startswith(" ")]
+TRAILERS = [
+    "-----Original Message-----\nFrom: Ana <ana@example.com>\nSubject: desks\n\n{}",
+    "On Mon, 25 Mar 2024 at 18:30, Ana <ana@example.com> wrote:\n> {}",
+    "\n-- \n{}",
 ]
 
 
@@ -62,6 +69,67 @@ def test_a_platforms_post_is_scored_as_its_plain_text(preparer, row):
         assert texts_of(marked) == texts_of(plain) != []
         assert marked.unscored.text_digest == plain.unscored.text_digest
         assert (marked.unscored.evasion, marked.unscored.quoted_only) == ((), False)
+
+
+@pytest.mark.parametrize(
+    "row",
+    data_rows("platform-posts.jsonl") + data_rows("unlabelled-markup.jsonl"),
+    ids=lambda row: row["kind"],
+)
+def test_with_no_markup_named_a_post_is_scored_as_its_plain_text(preparer, row):
+    marked = preparer("auto").prepare(Post(row["text"]))
+    assert texts_of(marked) == texts_of(preparer("plain").prepare(Post(row["plain"]))) != []
+    assert (marked.unscored.evasion, marked.unscored.quoted_only) == ((), False)
+
+
+@pytest.mark.parametrize("trick", TRICKS)
+def test_guessing_the_markup_lets_no_disguise_through(preparer, trick):
+    post = Post(TRICKS[trick](GENERATED))
+    guessed, plain = preparer("auto").prepare(post), preparer("plain").prepare(post)
+    assert (texts_of(guessed), guessed.unscored) == (texts_of(plain), plain.unscored)
+
+
+@pytest.mark.parametrize(
+    "wrapping",
+    [
+        *TRAILERS,
+        *(wrapping for markup, wrapping in WRAPPINGS if markup == "auto"),
+        "@ana 👍\n> {}",
+        "<span hidden>{}</span>",
+        "<p></p><!-- {} -->",
+        "<script>{}</script>",
+        '<a title="{}"></a>',
+        "![{}](https://example.com/a.png)",
+        "-----Original Message-----\nFrom: a\nSubject: {}",
+    ],
+)
+def test_a_post_that_is_wrapped_whole_is_scored_and_has_no_word_of_its_own(preparer, wrapping):
+    prepared = preparer("auto").prepare(Post(wrapping.format(GENERATED)))
+    assert texts_of(prepared)[0].removeprefix("Subject: ").endswith(GENERATED)
+    assert (prepared.unscored.quoted_only, prepared.unscored.quoted) == (True, 1)
+
+
+@pytest.mark.parametrize("trailer", TRAILERS)
+def test_thanks_above_a_message_of_any_length_is_a_word_of_ones_own(preparer, trailer):
+    text = "Thanks!\n\n" + trailer.format(" ".join(f"{GENERATED} {at}" for at in range(700)))
+    assert 0.99 < shown_text(text, "auto").quoted < 1
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "language"),
+    [
+        (GENERATED, "fr", "en"),
+        (GENERATED, "es", "en"),
+        (GENERATED, "tlh", "en"),  # which the identifier does not know
+        ("Le bus de huit heures est encore passé plein et nous a laissés attendre.", "es", "fr"),
+        ("El autobús de las ocho ha vuelto a pasar lleno", "fr", "es"),
+        ("a casa da praia está fechada", "Galego", "gl"),
+        ("a casa da praia está fechada", "Portuguese", "pt"),
+        ("😂😂😂", "euskara", "eu"),
+    ],
+)
+def test_a_given_language_settles_only_close_calls(preparer, text, given, language):
+    assert preparer().prepare(Post(text, language=given)).unscored.language == language
 
 
 @pytest.mark.parametrize("cleaning", CLEANINGS)
@@ -109,13 +177,9 @@ def test_a_quotation_that_would_be_flagged_is_undecided(tiny, tiny_profile):
     assert {verdict.quoted for verdict in quoted if verdict.tokens} == {1.0}
 
 
-@pytest.mark.parametrize("markup", MARKUPS)
-def test_the_probes_of_stored_thresholds_read_the_same_in_every_markup(preparer, markup):
-    probes = Profile.load("smollm2-135m").thresholds.probes
-    assert probes
-    for probe in probes:
-        post = Post(probe.text, language=probe.language)
-        assert texts_of(preparer(markup, "none").prepare(post)) == [probe.text]
+def test_a_stored_probe_keeps_its_language_and_is_read_as_plain_text(preparer):
+    probe = preparer("auto", "none").prepare_probe(f"> {GENERATED}", "eu")
+    assert (texts_of(probe), probe.unscored.language) == ([f"> {GENERATED}"], "eu")
 
 
 def test_encoded_letters_are_named_though_the_parser_decodes_them(preparer):
@@ -146,26 +210,6 @@ def test_a_few_emoji_do_not_make_a_short_post_a_repetition(preparer):
     assert preparer(cleaning="standard").prepare(post).unscored.reason == "unscorable"
     prepared = preparer().prepare(post)
     assert (texts_of(prepared), prepared.unscored.evasion) == ([GENERATED[:68]], ())
-
-
-@pytest.mark.parametrize(
-    ("markup", "text", "every", "advice"),
-    [
-        ("plain", "<p>hello</p>", 1, ["TELESCOPE_MARKUP=html"]),
-        ("plain", "[b]hello[/b]", 2, ["TELESCOPE_MARKUP=bbcode"]),
-        ("plain", "[hello](https://a.es)", 2, ["TELESCOPE_MARKUP=markdown"]),
-        ("plain", "<p>hello</p>", 10, []),
-        ("plain", "i <3 it, a < b > c [sic]", 1, []),
-        ("html", "<p>hello</p>", 1, []),
-    ],
-)
-def test_many_posts_with_tags_draw_one_warning(preparer, caplog, markup, text, every, advice):
-    prepare = preparer(markup).prepare
-    with caplog.at_level(logging.WARNING):
-        for at in range(100):
-            prepare(Post("hello" if at % every else text))
-    assert len(caplog.messages) == len(advice)
-    assert all(each in caplog.text for each in advice)
 
 
 @pytest.mark.slow

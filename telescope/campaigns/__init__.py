@@ -1,0 +1,5 @@
+"""Groups of accounts that say one thing in different words."""
+
+from telescope.campaigns.formats import Campaign
+
+__all__ = ["Campaign"]
