@@ -48,7 +48,7 @@ def compare(
 def _verdicts(file: InputFile) -> VerdictColumns:
     if not holds_verdicts(file):
         raise UserError(f"{file.name} holds no verdicts. Give the output of `score` or `replay`.")
-    return read_columns(file)[0]
+    return read_columns(file)
 
 
 def _print_json(comparison: Comparison) -> None:

@@ -19,7 +19,7 @@ from calibrate.data.examples import DataOptions, Example, examples_in
 from calibrate.data.own_words import in_own_words
 from calibrate.evaluation.profile_runs import profile_runs
 from calibrate.evaluation.run import Run, Traffic
-from calibrate.evaluation.verdict_runs import reviewed_runs, verdict_runs
+from calibrate.evaluation.verdict_runs import verdict_runs
 from calibrate.reports.tables import print_tables
 from telescope.cli.options import MarkupOption
 from telescope.cli.terminal import note
@@ -27,6 +27,7 @@ from telescope.errors import UserError
 from telescope.files import InputFile
 from telescope.files.decisions import read_decisions
 from telescope.files.verdicts import holds_verdicts
+from telescope.profiles.profile import Profile
 from telescope.settings import Settings
 from telescope.writing import refuse_to_lose, refuse_to_overwrite, write_file
 
@@ -54,7 +55,9 @@ def evaluate(
     ] = None,
     by: Annotated[
         list[str] | None,
-        typer.Option(help="A column to group by. Repeatable. Without it: domain and generator."),
+        typer.Option(
+            help="A column to group by. Repeatable.", show_default="source, domain, generator"
+        ),
     ] = None,
     as_json: JsonOption = False,
     report: Annotated[Path | None, typer.Option(help="Also write this HTML file.")] = None,
@@ -83,7 +86,7 @@ def evaluate(
     ] = Traffic.daily_volume,
     decisions: Annotated[
         Path | None,
-        typer.Option(help="Moderators' decisions on the verdicts' posts: columns id and decision."),
+        typer.Option(help="Moderators' decisions on the verdicts' posts, as `review` gives them."),
     ] = None,
     markup: MarkupOption = None,
     overwrite: Annotated[
@@ -106,20 +109,26 @@ def evaluate(
     files = [InputFile(path) if decisions else options.open(path) for path in data]
     topics = None
     if verdict_files := [file for file in files if holds_verdicts(file)]:
-        needs_texts = profile or max_fpr is not None or clusters or limit or markup
-        if needs_texts or len(verdict_files) < len(files):
+        if max_fpr is not None or clusters or limit or markup or len(verdict_files) < len(files):
             raise UserError(
-                f"{verdict_files[0].name} holds verdicts and no texts. Give it without --profile,"
-                " --max-fpr, --clusters, --limit, --markup and files of texts."
+                f"{verdict_files[0].name} holds verdicts and no texts. Give it without --max-fpr,"
+                " --clusters, --limit, --markup and files of texts."
             )
-        if decisions:
-            runs = reviewed_runs(
-                files, read_decisions(decisions, options.for_decisions), options, by or ()
-            )
-        elif options.row_filter:
+        if options.row_filter and not decisions:
             raise UserError("--filter chooses among texts or --decisions, not among verdicts.")
-        else:
-            runs = verdict_runs(files, options, by or (), all_human)
+        runs = verdict_runs(
+            files,
+            options,
+            by or (),
+            all_human=all_human,
+            decisions=read_decisions(decisions, options.for_decisions) if decisions else None,
+            profiles=[Profile.load(name) for name in profile or [Settings.load().profile]],
+        )
+        if profile and not any(run.left_out for run in runs):
+            raise UserError(
+                f"{verdict_files[0].name} holds verdicts of {runs[0].name}, which --profile did not"
+                " give. Name the profile that did, or give it the texts."
+            )
     elif decisions:
         raise UserError(
             f"{files[0].name} holds no verdicts, which --decisions needs. Give the output of"

@@ -1,6 +1,6 @@
 """Scored, labelled texts as columns: what thresholds are fitted on and judged by."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -62,6 +62,6 @@ def ranked(scores: Sequence[float | None]) -> Numbers:
     return np.array([np.inf if score is None else score for score in scores], np.float64)
 
 
-def numbered(names: Sequence[Any]) -> Integers:
+def numbered(names: Iterable[Any]) -> Integers:
     numbers: dict[Any, int] = {}
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)

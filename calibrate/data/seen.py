@@ -32,14 +32,11 @@ class SeenTexts:
             self._digests["calibration"] = set(chain(*languages))
         self.left_out = dict.fromkeys(self._digests, 0)
 
-    def admits(self, *hex_digests: str | None) -> bool:
-        """Whether a text is new, by its digest in each of its verdicts or measurements."""
-        return self._admits(list(map(stored_digest, hex_digests)))
-
     def new_among(self, examples: Iterable[Example]) -> list[Example]:
-        return [example for example in examples if self._admits([text_digest(example.text)])]
+        return [example for example in examples if self.admits(text_digest(example.text))]
 
-    def _admits(self, digests: Sequence[int | None]) -> bool:
+    def admits(self, *digests: int | None) -> bool:
+        """Whether a text is new, by each digest that it goes by."""
         for kind, seen in self._digests.items():
             if not seen.isdisjoint(digests):
                 self.left_out[kind] += 1

@@ -43,9 +43,24 @@ def review_caveat(review: Review) -> Caveat:
     if not review.unflagged:
         return Caveat(
             unknown,
-            f"The file holds only flagged posts ({flagged} reviewed), so recall cannot be known,"
-            " nor the false positive rate or the posts a day. Give the verdicts of all posts, and"
-            " review a random sample of the unflagged ones too.",
+            "The file holds only flagged posts, as the output topic does, so recall cannot be"
+            " known, nor the false positive rate or the posts a day. Give the verdicts of all"
+            " posts, as the evidence topic has them, or the labelled texts.",
+        )
+    if review.audited == 0:
+        return Caveat(
+            unknown,
+            "Moderators decided only the posts of ranked cases, so recall cannot be known, nor the"
+            " false positive rate. To learn them, decide the posts of `review --audit` too.",
+        )
+    if review.audited:
+        return Caveat(
+            unknown,
+            f"The posts of ranked cases count once each. The {review.audited:,} of the audit stand"
+            " for all other posts that have a score, each by 1/chance. If the audit drew no flagged"
+            " post, the unread flags are taken to be like the read ones, with an interval that"
+            " allows for anything. Such a sample gives no AUROC, and no figure at another"
+            " threshold.",
         )
     if not review.unflagged_reviewed:
         return Caveat(

@@ -7,7 +7,8 @@ from typing import Any
 from telescope.errors import UserError, listed
 from telescope.files.rows import column_key, folded, string_in
 
-_USUAL = ("domain", "generator")
+SOURCE = "source"
+_USUAL = (SOURCE, "domain", "generator")
 _ALWAYS_SHOWN = ("language", "length")
 _MOST_VALUES, _MOST_RARE_VALUES = 40, 10
 _RARE = 10  # texts

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.stats import beta
 
-from calibrate.data.scores import Integers, Numbers
+from calibrate.data.scores import Integers, Mask, Numbers
 
 RESAMPLES = 1000
 TAIL = 0.025
@@ -67,12 +67,30 @@ def bootstrap(
     return figures
 
 
-def binomial(share: float, trials: int) -> Estimate:
+def binomial(share: float, trials: float) -> Estimate:
     """With Clopper and Pearson's exact interval."""
     hits, misses = share * trials, (1 - share) * trials
     low = beta.ppf(TAIL, hits, misses + 1) if hits else 0.0
     high = beta.ppf(1 - TAIL, hits + 1, misses) if misses else 1.0
     return Estimate(share, float(low), float(high))
+
+
+def no_narrower_than_binomial(share: Estimate | None, trials: float) -> Estimate | None:
+    """Resamples of a few hits seldom hold many more, though the next texts well may."""
+    if share is None:
+        return None
+    exact = binomial(share.value, trials)
+    return Estimate(share.value, min(share.low, exact.low), max(share.high, exact.high))
+
+
+def effective_trials(hits: Mask, group: Integers) -> float:
+    """So many independent texts would vary as these do (Korn and Graubard): fewer, or as many."""
+    if hits.all() or not hits.any():
+        return len(hits)
+    share, place = hits.mean(), np.unique(group, return_inverse=True)[1]
+    squares = (np.bincount(place, hits - share) ** 2).sum()
+    if_independent = len(hits) * share * (1 - share)
+    return float(len(hits) * if_independent / max(squares, if_independent))
 
 
 def derived(formula: Callable[..., Any], *inputs: Estimate | None) -> Estimate | None:

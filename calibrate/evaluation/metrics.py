@@ -7,7 +7,15 @@ from functools import partial
 import numpy as np
 
 from calibrate.data.scores import Integers, Mask, Numbers, Scores
-from calibrate.evaluation.intervals import Estimate, Estimates, binomial, bootstrap, derived
+from calibrate.evaluation.intervals import (
+    Estimate,
+    Estimates,
+    binomial,
+    bootstrap,
+    derived,
+    effective_trials,
+    no_narrower_than_binomial,
+)
 from calibrate.fitting.roc import macro_f1
 
 PREVALENCE = 0.01
@@ -38,10 +46,13 @@ def ranking_figures(scores: Scores, seed: int, rates: Sequence[float] = RATES) -
     if len(human) > _MOST_CUTS:
         cell, cells = _cells(scores, human[_ranks_to_cut_at(len(human), rates)])
     figures = bootstrap(statistic, cell, cells, scores.group, seed)
-    return {
+    figures = {
         name: _no_surer_than_data(figure and _moved_to(float(exact[name][0]), figure), groups)
         for name, figure in figures.items()
     }
+    for name in map(recall_name, rates):
+        figures[name] = no_narrower_than_binomial(figures[name], int(scores.is_machine.sum()))
+    return figures
 
 
 def _cells(scores: Scores, cuts: Numbers) -> tuple[Integers, int]:
@@ -99,34 +110,15 @@ def decision_figures(scores: Scores, flagged: Mask, seed: int) -> Estimates:
     groups = {"macro_f1": min(human, machine), "fpr": human, "recall": machine}
     for name, count in (groups | {"undecided": _distinct(scores.group)}).items():
         figures[name] = _no_surer_than_data(figures[name], count)
-    return _with_precision(figures)
-
-
-def review_figures(scores: Scores, flagged: Mask, reviewed: Mask) -> Estimates:
-    """Those of `decision_figures`, where flagged posts were reviewed more often than the others.
-
-    The reviewed posts of each kind stand for all the posts of that kind.
-    """
-    everything = np.ones(len(scores), bool)
-    right = share_of(scores.is_machine, flagged & reviewed, scores)
-    right = right if flagged.any() else Estimate(0.5, 0, 1)  # any share of nothing is nothing
-    missed = share_of(scores.is_machine, ~flagged & reviewed, scores)
-    shares = share_of(flagged, everything, scores), right, missed
-
-    def figure(name: str, flags: Numbers, right: Numbers, missed: Numbers) -> Numbers:
-        true_positives, false_positives = flags * right, flags * (1 - right)
-        machine = true_positives + (1 - flags) * missed
-        human = false_positives + (1 - flags) * (1 - missed)
-        f1 = macro_f1(true_positives, false_positives, machine, human)
-        return {
-            "macro_f1": np.where(machine * human, f1, np.nan),
-            "fpr": false_positives / human,
-            "recall": true_positives / machine,
-        }[name]
-
-    figures = {n: derived(partial(figure, n), *shares) for n in ("macro_f1", "fpr", "recall")}
-    undecided = share_of(np.isinf(scores.score), everything, scores)
-    return _with_precision(figures | {"undecided": undecided})
+    shares = {
+        "fpr": (flagged, ~scores.is_machine),
+        "recall": (flagged, scores.is_machine),
+        "undecided": (np.isinf(scores.score), np.ones(len(scores), bool)),
+    }
+    for name, (hits, among) in shares.items():
+        trials = effective_trials(hits[among], scores.group[among])
+        figures[name] = no_narrower_than_binomial(figures[name], trials)
+    return with_precision(figures)
 
 
 def share_of(hits: Mask, among: Mask, scores: Scores) -> Estimate | None:
@@ -144,7 +136,7 @@ def precision_at(
     )
 
 
-def _with_precision(figures: Estimates) -> Estimates:
+def with_precision(figures: Estimates) -> Estimates:
     precision = precision_at(PREVALENCE, figures["recall"], figures["fpr"])
     return figures | {"precision_at_1pct_generated": precision}
 

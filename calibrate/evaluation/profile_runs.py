@@ -9,7 +9,7 @@ import numpy as np
 
 from calibrate.data.examples import Example, sample
 from calibrate.data.scores import Numbers, Scores, ranked
-from calibrate.data.seen import SeenTexts
+from calibrate.data.seen import SeenTexts, stored_digest
 from calibrate.evaluation.columns import grouping_columns
 from calibrate.evaluation.run import Run
 from telescope.cli.terminal import note
@@ -46,7 +46,8 @@ def profile_runs(
     posts = [example.to_post() for example in examples]
     measured = [CachedScoring(profile, settings).measure(posts) for profile in profiles.values()]
     # A seen text may come in other markup, which only its measurement sees through.
-    is_new = [seen.admits(*(m.text_digest for m in own)) for own in zip(*measured, strict=True)]
+    digests = ([stored_digest(each.text_digest) for each in own] for own in measured)
+    is_new = [seen.admits(*own) for own in zip(*digests, strict=True)]
     examples = list(compress(examples, is_new))
     seen.report(len(examples))
     columns = {name: list(compress(values, is_new)) for name, values in columns.items()}

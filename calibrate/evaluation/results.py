@@ -10,14 +10,15 @@ import numpy as np
 from calibrate.data.scores import Mask, Numbers, Scores, numbered
 from calibrate.evaluation import caveats
 from calibrate.evaluation.caveats import Caveat
+from calibrate.evaluation.columns import SOURCE
 from calibrate.evaluation.intervals import Estimate, Estimates, estimates_json
 from calibrate.evaluation.metrics import (
     RANKING_FIGURES,
     decision_figures,
     ranking_figures,
-    review_figures,
     share_of,
 )
+from calibrate.evaluation.reviewed import review_figures
 from calibrate.evaluation.run import Run, Traffic
 from calibrate.evaluation.schemes import held_out_flags
 from calibrate.evaluation.workload import Workload, workload_of
@@ -26,6 +27,7 @@ from calibrate.fitting.bands import band_names, band_of
 MOST_TEXTS_FOR_SCHEMES = 50_000
 LENGTH_STARTS = (0, 32, 64, 128, 256)
 _WORST_SHOWN = 20
+_MEANS = (*RANKING_FIGURES, "fpr", "recall")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,12 @@ class Result:
     workload: Workload | None = None
     caveats: Sequence[Caveat] = ()
 
+    @property
+    def mean_of_sources(self) -> Estimates:
+        """Each source weighs the same, whatever its size. Empty with no column of that name."""
+        sources = [part.figures for part in self.by.get(SOURCE, {}).values()]
+        return {name: _mean(name, sources) for name in _MEANS} if sources else {}
+
     def to_json(self) -> dict[str, Any]:
         return {
             "profile": self.run.name,
@@ -60,12 +68,13 @@ class Result:
                 column: {value: part.to_json() for value, part in slices.items()}
                 for column, slices in self.by.items()
             },
+            "mean_of_sources": estimates_json(self.mean_of_sources),
             "part_auroc": {name: estimates_json(aurocs) for name, aurocs in self.parts.items()},
             "schemes": {name: estimates_json(figures) for name, figures in self.schemes.items()},
             "worst_false_positives": [self.run.ids[row] for row in self.worst_false_positives],
             "workload": self.workload and self.workload.to_json(),
             "left_out": dict(self.run.left_out),
-            "review": self.run.review and vars(self.run.review),
+            "review": self.run.review and self.run.review.to_json(),
             "caveats": [caveat._asdict() for caveat in self.caveats],
         }
 
@@ -89,7 +98,7 @@ def evaluate_run(run: Run, seed: int, *, schemes: bool, traffic: Traffic | None 
             value: _slice(run, rows, _with_human_texts(run, rows), seed)
             for value, rows in _rows_by_value(values).items()
         }
-    false_positives = np.flatnonzero(run.flagged & ~scores.is_machine & _labelled(run))
+    false_positives = np.flatnonzero(run.flagged & ~scores.is_machine & run.labelled)
     worst = false_positives[
         np.argsort(scores.score[false_positives] - run.threshold[false_positives], kind="stable")
     ]
@@ -106,7 +115,7 @@ def evaluate_run(run: Run, seed: int, *, schemes: bool, traffic: Traffic | None 
                 for name, rows in ({"all": everything} | lengths).items()
             }
             for part, values in run.parts.items()
-            if run.reviewed is None
+            if run.weight is None
         },
         schemes=_schemes(scores, seed) if schemes else {},
         worst_false_positives=worst[:_WORST_SHOWN].tolist(),
@@ -126,21 +135,26 @@ def _rows_by_value(values: Sequence[str]) -> dict[str, Mask]:
 
 
 def _with_human_texts(run: Run, rows: Mask) -> Mask:
-    """A generator has no human texts of its own, so it is ranked against all of them."""
-    return rows | ~run.scores.is_machine if run.scores.is_machine[rows].all() else rows
+    """A generator has no human texts of its own, so it is ranked against those of its languages."""
+    scores = run.scores
+    if not scores.is_machine[rows].all():
+        return rows
+    return rows | (~scores.is_machine & np.isin(scores.language, np.unique(scores.language[rows])))
 
 
-def _labelled(run: Run) -> Mask:
-    return np.ones(len(run.scores), bool) if run.reviewed is None else run.reviewed
+def _mean(name: str, rows: Sequence[Estimates]) -> Estimate | None:
+    """Of the ends too, which errs on the wide side: rows share the human texts that rank them."""
+    known = [(each.value, each.low, each.high) for row in rows if (each := row[name])]
+    return Estimate(*np.mean(known, axis=0).tolist()) if known else None
 
 
 def _slice(run: Run, rows: Mask, ranked_rows: Mask, seed: int) -> Slice:
-    scores, flagged, labelled = run.scores[rows], run.flagged[rows], _labelled(run)[rows]
-    if run.reviewed is None:
+    scores, flagged, labelled = run.scores[rows], run.flagged[rows], run.labelled[rows]
+    if run.weight is None:
         figures = ranking_figures(run.scores[ranked_rows], seed)
         figures |= decision_figures(scores, flagged, seed)
     else:
-        figures = dict.fromkeys(RANKING_FIGURES) | review_figures(scores, flagged, labelled)
+        figures = dict.fromkeys(RANKING_FIGURES) | review_figures(run, rows)
     if run.review:
         figures["precision"] = share_of(scores.is_machine, flagged & labelled, scores)
     is_machine = scores.is_machine[labelled]

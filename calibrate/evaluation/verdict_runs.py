@@ -1,76 +1,111 @@
 """Runs from files of verdicts. Their truth is in `fields`, or in moderators' decisions."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
 from calibrate.data.examples import UNKNOWN, DataOptions
-from calibrate.data.scores import Mask, Scores, numbered
-from calibrate.data.verdict_columns import Strings, VerdictColumns, read_columns
+from calibrate.data.scores import Mask, Numbers, Scores, numbered
+from calibrate.data.seen import SeenTexts
+from calibrate.data.verdict_columns import VerdictColumns, read_columns
+from calibrate.data.verdict_origin import origin_of
 from calibrate.evaluation.columns import columns_to_read, grouped_values
 from calibrate.evaluation.run import Review, Run
 from telescope.cli.terminal import note
 from telescope.errors import UserError, listed
 from telescope.files import InputFile
-from telescope.files.decisions import Decisions
+from telescope.files.decisions import Decision, Decisions
 from telescope.files.input_file import refuse_if_mostly_unreadable
-from telescope.files.labels import Truth
+from telescope.profiles.profile import Profile
 
 _HOW_TO_KEEP = "Keep it with `score --keep {0}` or TELESCOPE_KEEP_FIELDS={0}."
 _LONGEST_LANGUAGE = 16  # characters: in an array, every string takes the room of the longest
+_RANKED_KINDS = ("account", "post", "campaign")
 
 
 def verdict_runs(
-    files: Sequence[InputFile], options: DataOptions, by: Sequence[str], all_human: bool
-) -> list[Run]:
-    """One run for each profile that the verdicts name."""
-    column = options.label_column or "label"
-    fields = [column, *_fields(options, by)]
-    verdicts = VerdictColumns.joined([_labelled(file, fields, all_human) for file in files])
-    meanings = options.meanings({label or "human" for label in verdicts.fields[column]})
-    runs = []
-    for name in dict.fromkeys(verdicts.profile):
-        own = verdicts[verdicts.profile == name]
-        is_machine = np.array(
-            [meanings[label or "human"] == "machine" for label in own.fields[column]]
-        )
-        runs.append(_run(own, is_machine, options, by))
-        if runs[-1].flagged.all():
-            note(f"Warning: {name} flags every post here. Were they written with PUBLISH=flagged?")
-    return runs
-
-
-def reviewed_runs(
     files: Sequence[InputFile],
-    read: Decisions,
     options: DataOptions,
     by: Sequence[str],
+    *,
+    all_human: bool = False,
+    decisions: Decisions | None = None,
+    profiles: Sequence[Profile] = (),
 ) -> list[Run]:
-    """One run for each profile that judged a decided post."""
-    parts, deleted = zip(*(read_columns(file, _fields(options, by)) for file in files), strict=True)
-    verdicts = VerdictColumns.joined(parts)
-    found = read.for_posts(chain(verdicts.id, *deleted))
-    decisions = {post: decision.truth for post, decision in found.items()}
-    _report_deleted(decisions, verdicts.id, np.concatenate(deleted))
+    """One run for each profile that the verdicts name.
+
+    A built-in profile, or one of `profiles`, has the texts that it has seen left out.
+    """
+    column, fields = options.label_column or "label", _fields(options, by)
+    if decisions is None:
+        verdicts = VerdictColumns.joined(
+            [_labelled(f, [column, *fields], all_human) for f in files]
+        )
+        meanings = options.meanings({label or "human" for label in verdicts.fields[column]})
+    else:
+        verdicts = VerdictColumns.joined([read_columns(file, fields, decisions) for file in files])
+        decided = decisions.for_posts(verdicts.id, "verdict")
+        verdicts = verdicts.one_for_each_post()
     runs = []
-    for name in dict.fromkeys(verdicts.profile):
-        own = _one_for_each_post(verdicts[verdicts.profile == name])
-        truths = np.array([decisions.get(post) for post in own.id], object)
-        reviewed, is_machine = truths.astype(bool), truths == "machine"
-        review = Review.of(own.label == "machine", reviewed)
-        if not reviewed.any():
-            note(f"Left out {name}: no post that it judged has a decision.")
-        elif review.is_even:
-            runs.append(
-                replace(_run(own[reviewed], is_machine[reviewed], options, by), review=review)
-            )
+    for own in verdicts.by_profile():
+        only_flags = own.are_only_flags
+        own, left_out = _unseen(own[own.label == "machine"] if only_flags else own, profiles)
+        if decisions is None:
+            truths = np.array([meanings[label or "human"] for label in own.fields[column]])
+            run = _run(own, truths == "machine", options, by)
+            if only_flags:
+                run = replace(
+                    run, review=Review(len(own), len(own), 0, 0), weight=np.ones(len(own))
+                )
+        elif decided.keys().isdisjoint(own.id):
+            note(f"Left out {own.profile[0]}: no post that it judged has a decision.")
+            continue
         else:
-            runs.append(
-                replace(_run(own, is_machine, options, by), review=review, reviewed=reviewed)
-            )
+            run = _reviewed_run(own, decided, options, by)
+        runs.append(replace(run, left_out=left_out))
+    if not runs:
+        raise UserError("No decided post is left to measure. Give the verdicts of all posts.")
     return runs
+
+
+def _unseen(
+    verdicts: VerdictColumns, profiles: Sequence[Profile]
+) -> tuple[VerdictColumns, Mapping[str, int]]:
+    if (profile := origin_of(verdicts, profiles)) is None:
+        return verdicts, {}
+    seen = SeenTexts([profile], calibration=True)
+    verdicts = verdicts[np.array([seen.admits(digest) for digest in verdicts.digest.tolist()])]
+    seen.report(len(verdicts))
+    return verdicts, seen.left_out
+
+
+def _reviewed_run(
+    verdicts: VerdictColumns,
+    decided: Mapping[str, Decision],
+    options: DataOptions,
+    by: Sequence[str],
+) -> Run:
+    is_from_queue = any(each.chance or each.kind in _RANKED_KINDS for each in decided.values())
+    if is_from_queue:  # an audit draws only from the posts that have a score
+        is_decided = np.array([post in decided for post in verdicts.id])
+        verdicts = verdicts[is_decided | (verdicts.label != "undecided")]
+    decisions = [decided.get(post) for post in verdicts.id]
+    is_machine = np.array([each is not None and each.truth == "machine" for each in decisions])
+    weight: Numbers = np.array([_weight(each, is_from_queue) for each in decisions])
+    review = Review.of(verdicts.label == "machine", weight, is_from_queue)
+    if review.is_even:
+        reviewed = ~np.isnan(weight)
+        return replace(_run(verdicts[reviewed], is_machine[reviewed], options, by), review=review)
+    return replace(_run(verdicts, is_machine, options, by), review=review, weight=weight)
+
+
+def _weight(decision: Decision | None, is_from_queue: bool) -> float:
+    """Another tool's export does not say how posts were chosen, and is taken as random."""
+    if decision is None:
+        return math.nan
+    return 1 / decision.chance if decision.chance else float(not is_from_queue)
 
 
 def _fields(options: DataOptions, by: Sequence[str]) -> list[str]:
@@ -79,7 +114,7 @@ def _fields(options: DataOptions, by: Sequence[str]) -> list[str]:
 
 def _labelled(file: InputFile, fields: Sequence[str], all_human: bool) -> VerdictColumns:
     """The first of `fields` holds the truth."""
-    verdicts, column = read_columns(file, fields)[0], fields[0]
+    verdicts, column = read_columns(file, fields).one_for_each_post(), fields[0]
     labelled = verdicts.fields[column].astype(bool) | all_human
     if not labelled.any():
         raise UserError(
@@ -95,27 +130,6 @@ def _labelled(file: InputFile, fields: Sequence[str], all_human: bool) -> Verdic
         file.unreadable += len(others)
         refuse_if_mostly_unreadable(file, int(labelled.sum()))
     return verdicts[labelled]
-
-
-def _report_deleted(decisions: Mapping[str, Truth], posts: Strings, deleted: Strings) -> None:
-    unmatched = dict.fromkeys(decisions)
-    for post in posts:
-        unmatched.pop(post, None)
-    if withdrawn := unmatched.keys() & set(deleted):
-        note(
-            f"Warning: {len(withdrawn):,} decided posts were deleted, so their verdicts are"
-            " withdrawn. If moderators delete generated posts, precision comes out too low: take"
-            " the deletion lines out of the file to count them."
-        )
-
-
-def _one_for_each_post(verdicts: VerdictColumns) -> VerdictColumns:
-    """An edited post was reviewed for its last flagged verdict, or else for its last verdict."""
-    post = numbered(verdicts.id.tolist())
-    order = np.lexsort((verdicts.label == "machine", post))
-    chosen = np.zeros(len(verdicts), bool)
-    chosen[order[np.diff(post[order], append=-1) != 0]] = True
-    return verdicts[chosen]
 
 
 def _run(

@@ -13,6 +13,7 @@ from calibrate.evaluation.metrics import (
     recall_name,
     share_of,
 )
+from calibrate.evaluation.reviewed import right_flags
 from calibrate.evaluation.run import Run, Traffic
 
 WORKLOAD_RATES = (0.001, 0.005, 0.01, 0.02, 0.05)
@@ -36,8 +37,8 @@ class Workload:
 
 def workload_of(run: Run, overall: Estimates, traffic: Traffic, seed: int) -> Workload:
     own = _row(overall["fpr"], overall["recall"], traffic)
-    if run.review and not run.review.unflagged_reviewed:
-        own |= _as_measured(run, overall["precision"], traffic.daily_volume)
+    if run.weight is not None and overall["missed"] is None:
+        own |= _as_measured(run, right_flags(run, run.flagged), traffic.daily_volume)
         return Workload(traffic.daily_volume, None, {None: own})
     rows: dict[float | None, Estimates] = {None: own}
     if overall["auroc"]:

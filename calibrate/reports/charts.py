@@ -51,7 +51,7 @@ class Chart:
 
 
 def charts_of(results: Sequence[Result], topics: "TopicMap | None", seed: int) -> list[Chart]:
-    runs = [result.run for result in results if result.run.reviewed is None]
+    runs = [result.run for result in results if result.run.weight is None]
     ranked = [result.run for result in results if result.overall.figures["auroc"]]
     with _style():
         charts = [_roc(ranked), _auroc_by_length(ranked, seed)] if ranked else []

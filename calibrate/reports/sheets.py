@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rich.table import Table
 
+from calibrate.evaluation.columns import SOURCE
 from calibrate.evaluation.intervals import Estimate, Estimates
 from calibrate.evaluation.results import MOST_TEXTS_FOR_SCHEMES, Result, Slice
 from calibrate.evaluation.workload import Workload
@@ -20,13 +21,16 @@ _NAMES = {
     "macro_f1": ("Macro-F1", "Macro-F1"),
     "fpr": ("False positive rate (FPR)", "FPR"),
     "recall": ("Recall", "Recall"),
+    "missed": ("Generated posts that were missed", "Missed"),
+    "generated": ("Share of all posts that is generated", ""),
     "recall_at_1pct_fpr": ("Recall at 1% false positives", "At 1%"),
     "recall_at_5pct_fpr": ("Recall at 5% false positives", "At 5%"),
     "undecided": ("Undecided", "Undec."),
     "precision_at_1pct_generated": ("Precision if 1 post in 100 is generated", ""),
 }
 _POSTS_A_DAY = {"reviews": "To review", "false_positives": "Innocent", "false_negatives": "Missed"}
-_WORKLOAD = {"fpr": "FPR", "recall": "Recall", **_POSTS_A_DAY, "precision": "Precision"}
+# The counts come first, where a phone shows them.
+_WORKLOAD = {**_POSTS_A_DAY, "precision": "Precision", "fpr": "FPR", "recall": "Recall"}
 
 _BELOW_ONE = 0.99  # rounding must not make an interval look like certainty
 
@@ -84,8 +88,12 @@ def _overall(results: Sequence[Result], names: list[str]) -> Sheet:
         (["Human texts"], [Cell(f"{result.overall.human:,}") for result in results]),
         (["Generated texts"], [Cell(f"{result.overall.machine:,}") for result in results]),
     ]
+    for kind in ("training", "calibration"):
+        counts = [result.run.left_out.get(kind, 0) for result in results]
+        if any(counts):
+            rows.append(([f"Left out: {kind} texts"], [Cell(f"{count:,}") for count in counts]))
     for figure, (name, _) in _NAMES.items():
-        if figure in results[0].overall.figures:
+        if any(figure in result.overall.figures for result in results):
             rows.append(([name], [_cell(figure, r.overall.figures.get(figure)) for r in results]))
     caption = (
         "Under each figure is its 95% interval. Undecided counts as not flagged, and ranks as the"
@@ -137,14 +145,22 @@ def _by(column: str, tagged: Tagged, heading: list[str]) -> Sheet:
         if short and any(part.figures.get(figure) for _, part in found)
     ]
     borrows = any(not part.human and part.figures["auroc"] for _, part in found)
+    rows = [(names, [_counts(part), *_cells(figures, part.figures)]) for names, part in found]
+    rows += [
+        (["mean of sources", *tag], [Cell(""), *_cells(figures, result.mean_of_sources)])
+        for result, tag in tagged
+        if column == SOURCE and result.mean_of_sources
+    ]
     return Sheet(
         f"By {column}",
         ["Tokens" if column == "length" else column.capitalize(), *heading],
         ["Texts", *(_NAMES[figure][1] for figure in figures)],
-        [(names, [_counts(part), *_cells(figures, part.figures)]) for names, part in found],
+        rows,
         "Under Texts: human/generated."
         + (" At 1% and 5%: recall at that false positive rate." if "auroc" in figures else "")
-        + (" A row with no human text is ranked against all human texts." if borrows else ""),
+        + (
+            " A row with no human text is ranked against those of its languages." if borrows else ""
+        ),
     )
 
 
@@ -194,7 +210,7 @@ def _cells(figures: Sequence[str], estimates: Estimates) -> list[Cell]:
 def _cell(figure: str, estimate: Estimate | None) -> Cell:
     if estimate is None:
         return Cell("-")
-    if figure in _POSTS_A_DAY:
+    if figure in (*_POSTS_A_DAY, "missed"):
         low, high = math.floor(round(estimate.low, 6)), math.ceil(round(estimate.high, 6))
         return Cell(
             f"{estimate.value:,.{1 if 0 < estimate.value < 10 else 0}f}", f"{low:,}-{high:,}"

@@ -59,7 +59,7 @@ class Decisions(Mapping[str, Decision]):
     def __len__(self) -> int:
         return len(self._by_id)
 
-    def for_posts(self, posts: Iterable[str]) -> dict[str, Decision]:
+    def for_posts(self, posts: Iterable[str], noun: str = "post") -> dict[str, Decision]:
         """The decisions on these posts. It reports the others, and refuses if there is none."""
         if not self:
             raise UserError(
@@ -72,13 +72,14 @@ class Decisions(Mapping[str, Decision]):
         }
         if not keys:
             raise UserError(
-                f"No decision has the id of a post. The decisions have {listed(islice(self, 3))},"
-                f" and the posts {listed(first)}. Name the column of the posts' ids with"
+                f"No decision has the id of a {noun}. The decisions have {listed(islice(self, 3))},"
+                f" and the {noun}s {listed(first)}. Name the column of the posts' ids with"
                 " --id-column."
             )
         matched = set(keys.values())
         if others := [key for key in self if key not in matched]:
-            note(f"Left out {len(others):,} decisions that have no post: {listed(others[:6], 5)}.")
+            some = listed(others[:6], 5)
+            note(f"Left out {len(others):,} decisions that have no {noun}: {some}.")
         return {post: self._by_id[key] for post, key in keys.items()}
 
     def _key(self, post: str) -> str:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from itertools import compress
 from typing import TypeVar
 
@@ -42,10 +42,11 @@ class VerdictReader:
 
     A deletion withdraws the earlier verdicts of its post, as on a compacted topic. Those have been
     yielded by then, so at the end `stands` has a 1 or a 0 for each verdict, in order.
+    The verdicts of the posts in `keep` stand all the same.
     """
 
-    def __init__(self, file: InputFile) -> None:
-        self._file = file
+    def __init__(self, file: InputFile, keep: Container[str] = ()) -> None:
+        self._file, self._keep = file, keep
         self.stands = bytearray()
 
     def __iter__(self) -> Iterator[tuple[Row, Verdict]]:
@@ -57,7 +58,7 @@ class VerdictReader:
         repeats = 0
         for row, line in verdicts_and_deletions(self._file):
             if isinstance(line, Deletion):
-                number = latest_of_post.pop(line.id, _NONE)
+                number = _NONE if line.id in self._keep else latest_of_post.pop(line.id, _NONE)
                 while number != _NONE:
                     stands[number] = False
                     number = previous_of_post[number]

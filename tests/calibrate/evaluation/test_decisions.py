@@ -88,7 +88,7 @@ def test_an_export_is_read_in_its_own_words_and_encoding(figures):
     found = figures(lines, *options, header="Informe\nID;Post ID;Acción", encoding="utf-16")
 
     assert (found["machine"], found["human"]) == (2, 1)
-    assert "1 decisions that have no post: 'gone'" in found["stderr"]
+    assert "1 decisions that have no verdict: 'gone'" in found["stderr"]
     assert "no decision yet" in found["stderr"]
 
 
@@ -121,17 +121,53 @@ def test_a_post_counts_once_and_not_at_all_if_moderators_disagree(figures):
     assert "both ways: 'f2'" in found["stderr"]
 
 
-def test_a_decided_post_that_was_deleted_is_left_out_with_a_warning(figures):
-    found = figures(FLAGGED, verdicts=[*VERDICTS, {"schema": 1, "id": "f0", "deleted": True}])
+def test_a_decided_post_counts_though_moderators_deleted_it(figures):
+    deletions = [{"schema": 1, "id": post, "deleted": True} for post in ("f0", "f1", "u0")]
 
-    assert found["machine"] == 7
-    assert "1 decided posts were deleted" in found["stderr"]
+    found = figures(FLAGGED, verdicts=VERDICTS + deletions)
+
+    assert (found["machine"], found["precision"], found["review"]["unflagged"]) == (8, 0.8, 99)
+    assert "Left out 1 verdicts of deleted posts" in found["stderr"]
+
+
+QUEUE = "post_id,decision,kind,chance"
+# An account's case also shows 10 of its posts that were not flagged.
+CASES = [f"{line},account," for line in FLAGGED] + [f"u{n},machine,account," for n in range(10)]
+
+
+def test_the_unflagged_posts_of_cases_say_nothing_of_recall(figures):
+    found = figures(CASES, header=QUEUE)
+
+    assert (found["precision"], found["recall"], found["missed"]) == (0.8, None, None)
+    assert "review --audit" in found["caveats"][0]["reason"]
+
+
+def test_an_audit_post_stands_for_as_many_as_its_chance_says(figures):
+    # A day of 40 other posts with 10 drawn, and one of 50 with 5.
+    audit = [f"u{10 + n},{'human' if n else 'machine'},audit,0.25" for n in range(10)]
+    audit += [f"u{50 + n},{'human' if n > 1 else 'machine'},audit,0.1" for n in range(5)]
+    too_short = [verdict_row(f"s{n}", None) for n in range(30)]
+
+    found = figures(CASES + audit, header=QUEUE, verdicts=VERDICTS + too_short)
+
+    missed = 10 + 1 / 0.25 + 2 / 0.1
+    expected = missed, 8 / (8 + missed), (8 + missed) / 110, 2 / (102 - missed)
+    names = "missed", "recall", "generated", "fpr"
+    assert [found[name] for name in names] == pytest.approx(expected, abs=1e-5)
+    assert 10 < found["overall"]["missed"]["low"] < missed < found["overall"]["missed"]["high"]
+    assert (found["review"]["audited"], found["auroc"]) == (15, None)
+
+
+def test_the_best_flags_do_not_vouch_for_the_unread_ones(figures):
+    [row] = figures(CASES[:4], "--daily-volume", 110, header=QUEUE)["workload"]["rows"]
+
+    assert (row["precision"]["low"], row["precision"]["high"]) == (0.4, 1)
 
 
 @pytest.mark.parametrize(
     ("lines", "options", "cause"),
     [
-        (["7,human"], {}, "The decisions have '7', and the posts 'f0'"),
+        (["7,human"], {}, "The decisions have '7', and the verdicts 'f0'"),
         (["f0,removed", "f1,kept"], {}, "--machine-label"),
         (["1.23457E+18,human"], {}, "a spreadsheet has rounded"),
         (FLAGGED, {"header": "id,outcome"}, "--label-column"),

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -11,7 +12,10 @@ from sklearn.metrics import roc_auc_score
 from calibrate.evaluation.results import evaluate_run
 from calibrate.evaluation.run import Run
 from calibrate.reports.report import report_html
+from telescope.profiles.profile import Profile
 from telescope.scoring.measurement import Measurement
+from telescope.text.sameness import text_digest
+from tests.support.failing_writes import FAULTS, assert_one_plain_line, fail_each_write
 from tests.support.synthetic import scores_of, text_rows, verdict_row, write_rows
 from tests.support.tiny_models import sample_texts, write_spec
 
@@ -84,6 +88,73 @@ def test_a_verdict_delivered_twice_counts_once(evaluate):
     [result] = results_of(evaluate(rows + rows[:1], "--json"))
 
     assert result["overall"]["texts"] == 4
+
+
+def test_an_edited_post_counts_once_by_its_flagged_version(evaluate):
+    edits = [verdict_row("h0", 0.9, "human"), verdict_row("h1", 0.8, "human")]
+
+    [result] = results_of(evaluate(HUMAN + edits, "--json"))
+
+    assert (result["overall"]["texts"], result["overall"]["fpr"]["value"]) == (4, 0.25)
+
+
+def test_a_file_of_flags_alone_gives_precision_and_no_rate(evaluate):
+    quoted = verdict_row("q", None, "human", reason="quoted_only")
+
+    [result] = results_of(evaluate([HUMAN[0], *MACHINE[:2], quoted], "--json"))
+
+    overall = values(result["overall"])
+    assert overall["precision"] == pytest.approx(2 / 3, abs=1e-5)
+    assert [overall[name] for name in ("fpr", "recall", "auroc", "macro_f1")] == [None] * 4
+    assert result["workload"]["rows"][0]["reviews"] is None
+    assert "only flagged posts" in result["caveats"][0]["reason"]
+
+
+def test_each_source_is_ranked_in_its_language_and_weighs_the_same(evaluate):
+    def source(name, truth, language, scores):
+        others = {"language": language, "fields": {"source": name}}
+        return [verdict_row(f"{name}{n}", s, truth, **others) for n, s in enumerate(scores)]
+
+    rows = source("a", "human", "es", [0.6] * 8) + source("b", "human", "pt", [0.1, 0.9])
+    rows += source("c", "machine", "es", [0.3] * 6) + source("d", "machine", "pt", [0.7])
+
+    [result] = results_of(evaluate(rows, "--json", "--no-schemes"))
+
+    assert [result["by"]["source"][name]["auroc"]["value"] for name in "cd"] == [1, 0.5]
+    mean = values(result["mean_of_sources"])
+    assert (mean["auroc"], mean["fpr"], mean["recall"]) == (0.75, 0.25, 0.5)
+    assert "mean of sources" in evaluate(rows, "--no-schemes").stdout
+
+
+def test_verdicts_on_texts_that_their_profile_has_seen_are_left_out(
+    evaluate, invoke, tiny_profile, tmp_path
+):
+    rows, mine = text_rows(12), tmp_path / "mine"
+    digests = [text_digest(row["text"]) for row in rows]
+    tiny = Profile.load(tiny_profile)
+    seen = {"training_digests": {*digests[:2]}, "calibration_digests": {"en": {*digests[2:5]}}}
+    replace(tiny, **seen).save(mine, tiny.thresholds)
+    data = write_rows(tmp_path / "texts.jsonl", rows)
+    scored = invoke("score", data, "--profile", mine, "--max-fpr", 0.2, "--keep", "label").stdout
+
+    verdicts = map(json.loads, scored.splitlines())
+    [result] = results_of(evaluate(verdicts, "--profile", mine, "--json", "--no-schemes"))
+
+    assert (result["left_out"], result["overall"]["texts"]) == (
+        {"training": 2, "calibration": 3},
+        7,
+    )
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_failed_write_leaves_the_earlier_report(evaluate, tmp_path, monkeypatch, fault):
+    monkeypatch.setattr("calibrate.reports.report.charts_of", lambda *_: [])  # the slow part
+    report = tmp_path / "out" / "r.html"
+    evaluate(HUMAN[1:], "--report", report)
+
+    results = fail_each_write(report.parent, lambda: evaluate(HUMAN, "--report", report), fault)
+
+    assert_one_plain_line(results)
 
 
 def test_a_deleted_post_does_not_count(evaluate):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn.metrics import f1_score, roc_auc_score
 
 from calibrate.evaluation.metrics import decision_figures, ranking_figures
@@ -55,6 +56,17 @@ def test_no_false_positive_among_few_texts_promises_little():
 
     assert figures["fpr"].high == pytest.approx(0.0362, abs=1e-4)
     assert figures["precision_at_1pct_generated"].low < 0.25
+
+
+@pytest.mark.parametrize("hits", [1, 2, 5, 30])
+@pytest.mark.parametrize("copies", [1, 10])
+def test_no_interval_is_narrower_than_the_exact_binomial_one(hits, copies):
+    group = np.repeat(np.arange(300), copies)
+
+    rate = decision_figures(scores_of(0 * group, False, group=group), group < hits, 0)["fpr"]
+
+    exact = binomtest(hits, 300).proportion_ci()
+    assert rate.low <= exact.low + 1e-9 < exact.high - 1e-9 <= rate.high < 1.1 * exact.high
 
 
 def test_a_handful_of_texts_promises_nothing():

@@ -1,10 +1,7 @@
 """The two pages, in Chromium."""
 
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.api_server import posts, reply
 from tests.support.rigged_api import SUMMARY
@@ -12,14 +9,6 @@ from tests.support.rigged_api import SUMMARY
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
 FLAGGED = "It rained all week. Let us delve into the reasons."
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
