@@ -50,6 +50,7 @@ class Account:
     is_machine: bool
     texts: list[str] = field(default_factory=list)
     evidence: list[float | None] = field(default_factory=list)  # None: unscored, or a repeat
+    flagged: list[bool] = field(default_factory=list)
 
     @property
     def half(self) -> Half:
@@ -102,7 +103,9 @@ def score(
     seen = set()
     for (account, post), measurement in zip(own_posts, found, strict=True):
         key = account.source, account.author, text_key(post.text)
-        account.evidence.append(None if key in seen else judge(measurement, table).evidence)
+        judgement = judge(measurement, table)
+        account.evidence.append(None if key in seen else judgement.evidence)
+        account.flagged.append(judgement.label == "machine")
         seen.add(key)
 
 

@@ -7,6 +7,7 @@ from consumer.records.dead_letter import DeadLetter
 from telescope.accounts import AccountVerdict
 from telescope.profiles.spec import ProfileSpec
 from telescope.profiles.thresholds import ThresholdTable
+from telescope.review import Case
 from telescope.verdict import Verdict
 
 FOLDER = Path(__file__).parents[1] / "telescope" / "schemas"
@@ -16,6 +17,7 @@ def schemas() -> dict[Path, str]:
     made = {
         "verdict": Verdict.model_json_schema(mode="serialization"),
         "account-verdict": AccountVerdict.model_json_schema(mode="serialization"),
+        "case": Case.model_json_schema(mode="serialization"),
         "dead-letter": DeadLetter.model_json_schema(mode="serialization"),
         "profile": ProfileSpec.model_json_schema(),
         "thresholds": ThresholdTable.model_json_schema(),

@@ -103,9 +103,11 @@ class History:
         texts = [column[place] for place in self._versions() if column[place]]
         return len(texts) - len(set(texts))
 
-    def score(self, people: AccountThresholds) -> float | None:
+    def score(self, people: AccountThresholds, fewest_posts: int = FEWEST_POSTS) -> float | None:
         """None if too few posts count."""
-        return None if len(self._names) < FEWEST_POSTS else self._score(*self._weights(), people)
+        if len(self._names) < fewest_posts:
+            return None
+        return self._score(*self._weights(), people, fewest_posts)
 
     def verdict(self, author: str, people: AccountThresholds) -> AccountVerdict:
         places, weights = self._weights()
@@ -124,9 +126,13 @@ class History:
         )
 
     def _score(
-        self, places: list[int], weights: list[float], people: AccountThresholds
+        self,
+        places: list[int],
+        weights: list[float],
+        people: AccountThresholds,
+        fewest_posts: int = FEWEST_POSTS,
     ) -> float | None:
-        if len(places) < FEWEST_POSTS:
+        if len(places) < fewest_posts:
             return None
         column = self._column(_EVIDENCE)
         evidence = [column[place] / EVIDENCE_UNIT for place in places]

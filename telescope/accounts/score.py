@@ -59,12 +59,15 @@ class Tally:
         Each allows for the variance between people, which no number of posts reduces. Without
         it, everyone who writes formally would be flagged in the end.
         """
-        variance = people.between**2 + people.within**2 / self._weight
-        by_mean = (self._total / self._weight - people.mean) / math.sqrt(variance)
+        by_mean = self.score_of_mean(people)
         if not self._high or not (share := self._share_standing_out(people)):
             return by_mean
         variance = _ANGLE_BETWEEN_PEOPLE**2 + 1 / (4 * self._weight)
         return max(by_mean, (math.asin(math.sqrt(share)) - _HUMAN_ANGLE) / math.sqrt(variance))
+
+    def score_of_mean(self, people: AccountThresholds) -> float:
+        variance = people.between**2 + people.within**2 / self._weight
+        return (self._total / self._weight - people.mean) / math.sqrt(variance)
 
     def _share_standing_out(self, people: AccountThresholds) -> float:
         # The author's usual level is the mean of the other posts, and of one average human post.

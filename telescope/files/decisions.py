@@ -11,8 +11,9 @@ from typing import NamedTuple
 from telescope.errors import UserError, listed, shown
 from telescope.events.rules import EventRules
 from telescope.files.input_file import FileFormat, InputFile, refuse_if_mostly_unreadable
-from telescope.files.labels import Truth, label_meanings
+from telescope.files.labels import label_meanings
 from telescope.files.rows import Row, column_key, folded
+from telescope.review.formats import Decision
 from telescope.text.printable import note
 
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
@@ -21,12 +22,6 @@ _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
 _NEEDS_GUARD = re.compile(
     r"(?!(0|[1-9]\d{0,10})\Z)'*([\s=+\-@＝＋－＠]|[\d.][\d\s.,:/eE%+-]*\Z)|'+\d"
 )
-
-
-class Decision(NamedTuple):
-    truth: Truth
-    kind: str | None = None  # of the case that showed the post
-    chance: float | None = None  # of being drawn, for a post of an audit
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
@@ -49,3 +50,18 @@ def test_dead_letters_fed_back_are_judged_once_the_setting_is_fixed(stream, star
     assert subprocess.check_output(command, text=True) == "Sent back: 1\n"
     [record] = wait_for(lambda: stream.read(stream.output))
     assert (record.key, json.loads(record.value)["id"]) == (b"k", "new")
+
+
+def test_cases_reach_ospreys_topic_in_its_envelope(stream, start):
+    case = {"schema": 1, "id": "2026-03-01/u-5", "kind": "account", "posts": ["p-17"]}
+    values = [json.dumps(case).encode(), None, json.dumps(case).encode()]
+    stream.send(values, partition=0, key=case["id"].encode())
+    stream.group = "cases-to-osprey"
+    arguments = [stream.broker.address, stream.input, stream.output]
+    example = start(stream, command=["examples.cases_to_osprey", *arguments])
+    example.wait_for(stream.caught_up, "the commit")
+
+    first, again = stream.verdicts()
+    assert datetime.fromisoformat(first["send_time"]).tzinfo == UTC
+    action = {"action_id": int(first["data"]["action_id"]), "action_name": "telescope_case"}
+    assert first["data"] == again["data"] == action | {"data": case}

@@ -51,21 +51,24 @@ class Contents:
             yield event
 
     def check(self, file: str, complete: bool) -> None:
+        if not self.with_author:
+            raise UserError(
+                f"No verdict in {file} has an author. Score the posts with --author-column, or"
+                " with TELESCOPE_AUTHOR_FIELD."
+            )
+        self.check_evidence(file, complete)
+        if anonymous := self.labels.total() - self.with_author:
+            note(f"Left out {anonymous:,} verdicts that have no author.")
+
+    def check_evidence(self, file: str, complete: bool) -> None:
         if self.labels["machine"] and not self.labels["human"] and not complete:
             raise UserError(
                 f"{file} holds only flagged verdicts, and judging an account needs them all. Use"
                 " those of TELESCOPE_EVIDENCE_TOPIC, of `replay` or of `score`. If no verdict is"
                 " missing, add --complete."
             )
-        if not self.with_author:
-            raise UserError(
-                f"No verdict in {file} has an author. Score the posts with --author-column, or"
-                " with TELESCOPE_AUTHOR_FIELD."
-            )
         if not self.with_evidence and self.labels["human"]:
             raise UserError(
                 f"No verdict in {file} has evidence. Score the posts again, with a profile that"
                 " `telescope calibrate` wrote."
             )
-        if anonymous := self.labels.total() - self.with_author:
-            note(f"Left out {anonymous:,} verdicts that have no author.")
