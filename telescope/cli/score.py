@@ -35,7 +35,9 @@ from telescope.errors import UserError
 from telescope.files import EventRules, InputFile, PostFields, posts_and_deletions
 from telescope.files.read_ahead import chunks_of
 from telescope.post import Post
+from telescope.profiles.profile import Profile
 from telescope.settings import Settings
+from telescope.text.language import unsupported_advice
 from telescope.verdict import Deletion, Label
 
 
@@ -101,6 +103,7 @@ def score(
         detector = Detector.from_settings(settings)
 
     labels: Counter[Label] = Counter()
+    unsupported: Counter[str | None] = Counter()
     deletions = 0
     console = Console()
     table = VerdictTable(console) if sys.stdout.isatty() and not as_json else None
@@ -111,6 +114,7 @@ def score(
             explanations = [detector.explain(post) for post in posts if explain]
             verdicts = [each.verdict for each in explanations] or detector.detect(posts)
             labels.update(verdict.label for verdict in verdicts)
+            unsupported.update(v.language for v in verdicts if v.reason == "unsupported_language")
             deletions += len(chunk) - len(posts)
             with bar.hidden():
                 for run in _in_order(chunk):
@@ -128,6 +132,8 @@ def score(
             bar.update(source.share_read, f"{labels.total():,} posts")
     if source.unreadable and not (labels or deletions):
         raise UserError(f"No row of {source.name} holds a post. Check --text-column.")
+    if unsupported:
+        note(unsupported_advice(unsupported, Profile.load(settings.profile).spec.languages))
     counts = {
         "Deletions": deletions,
         "Rows passed over": source.passed_over,

@@ -35,6 +35,7 @@ class DecisionOptions:
     file_format: FileFormat | None = None
     encoding: str | None = None
     row_filter: str | None = None
+    rows: str | None = None
 
 
 class Decisions(Mapping[str, Decision]):
@@ -133,7 +134,7 @@ def _opened(path: Path, options: DecisionOptions) -> tuple[InputFile, Iterator[R
     rules = EventRules(options.row_filter)  # TELESCOPE_FILTER is for posts, not for decisions
     problems = []
     for column in [options.id_column] if options.id_column else usual:
-        file = InputFile(path, options.file_format, options.encoding)
+        file = InputFile(path, options.file_format, options.encoding, options.rows)
         rows = file.rows(column, rules=rules)
         try:
             return file, chain(list(islice(rows, 1)), rows)

@@ -2,9 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
-from itertools import compress
-from typing import TypeVar
+from collections.abc import Container, Iterator
 
 from pydantic import ValidationError
 
@@ -12,8 +10,6 @@ from telescope.files.input_file import InputFile
 from telescope.files.rows import Row
 from telescope.text.printable import note
 from telescope.verdict import Deletion, Verdict
-
-Kept = TypeVar("Kept")
 
 _NONE = -1
 
@@ -25,8 +21,10 @@ def holds_verdicts(file: InputFile) -> bool:
 
 
 def verdicts_and_deletions(file: InputFile) -> Iterator[tuple[Row, Verdict | Deletion]]:
-    """Every line as it was written. A line that is neither is reported and counted by `file`."""
-    for row in file.rows("id"):
+    """Passes over the resets of accounts. Any other line is reported and counted by `file`."""
+    for row in file.rows("schema"):
+        if "reset" in row.values:
+            continue
         kind = Deletion if row.values.get("deleted") is True else Verdict
         try:
             line = kind.model_validate(row.values)
@@ -78,13 +76,3 @@ class VerdictReader:
             note(f"Left out {repeats:,} repeats of a verdict in {self._file.name}.")
         if withdrawn := stands.count(False):
             note(f"Left out {withdrawn:,} verdicts of deleted posts in {self._file.name}.")
-
-
-def standing_verdicts(file: InputFile, keep: Callable[[Row, Verdict], Kept]) -> list[Kept]:
-    """What `keep` takes from each verdict that no deletion withdrew, in the file's order.
-
-    Keep little: a million whole verdicts take gigabytes.
-    """
-    reader = VerdictReader(file)
-    kept = [keep(row, verdict) for row, verdict in reader]
-    return list(compress(kept, reader.stands))

@@ -8,12 +8,12 @@ from telescope.errors import UserError
 
 Unit = Literal["bytes", "lines", "rows", "values"]
 
-# What any file may hold, and how much more for each of its bytes. Posts pack about 10 to 1.
+# What any file may hold, and what a large one may for each of its bytes.
 LIMITS: dict[Unit, tuple[int, int]] = {
     "bytes": (128_000_000, 100),
     "lines": (1_500_000, 2),
     "rows": (500_000, 1),
-    "values": (10_000_000, 50),
+    "values": (10_000_000, 20),
 }
 _BEFORE_A_VALUE = b",;\t|[{"
 
@@ -29,7 +29,7 @@ class Allowance:
         """Raises UserError."""
         self._spent[unit] += amount
         free, per_byte = LIMITS[unit]
-        if self._spent[unit] > free + per_byte * self._packed_bytes():
+        if self._spent[unit] > max(free, per_byte * self._packed_bytes()):
             raise UserError(
                 f"{self._name} unpacks to too much: over {free:,} {unit} from only"
                 f" {self._packed_bytes():,} bytes. If it does hold posts, unpack it first, or"

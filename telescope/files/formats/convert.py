@@ -74,8 +74,8 @@ def main(library: str, memory_bytes: str, seconds: str) -> int:
             sys.stdout.buffer.write(encode(row).encode(errors="replace") + b"\n")
     except MemoryError:
         return TOO_LARGE
-    except BaseException:  # a panic in Rust is no Exception
-        return DAMAGED
+    except BaseException as error:  # a panic in Rust is no Exception
+        return TOO_LARGE if "limit exceeded" in str(error) else DAMAGED
     return 0
 
 

@@ -61,6 +61,19 @@ def test_a_bad_row_is_named_and_the_others_keep_their_numbers(invoke, tiny_profi
     assert "row 2 (line 2) was left out" in result.stderr
 
 
+def test_a_chats_export_gives_verdicts_erasures_and_advice(invoke, tiny_profile, tmp_path):
+    french = "Nous sommes arrivés très tard hier soir, mais ils avaient gardé le dîner au chaud."
+    messages = [{"text": french, "by": "u"}, {"by": "u", "left": True}]
+    (tmp_path / "a.json").write_text(json.dumps({"messages": messages}))
+    options = "--rows", "messages", "--author-column", "by", "--erase-when", "left"
+
+    result = invoke("score", tmp_path / "a.json", "--profile", tiny_profile, *options)
+
+    verdict, erasure = printed(result)
+    assert (verdict["author"], erasure["author"], erasure["reset"]) == ("u", "u", "erase")
+    assert "French (fr) 1" in result.stderr
+
+
 def test_a_wrong_column_is_refused_before_the_profile_is_read(invoke, posts):
     result = invoke("score", posts, "--text-column", "body", "--profile", "nowhere")
 

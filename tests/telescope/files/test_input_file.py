@@ -9,15 +9,15 @@ import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-import pyarrow.parquet
+import pyarrow
 import pytest
-import xlsxwriter
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
 from telescope import UserError
 from telescope.files import FileFormat, InputFile, PostFields, posts_of, read_posts
+from tests.support.hostile_files import parquet, workbook
 
 POSTS = [("007", "NA"), ("8", 'Dijo: "sí, claro"\ny se fue; adiós'), ("9", "null")]
 CLEAN = 'id,text\n007,NA\n8,"Dijo: ""sí, claro""\ny se fue; adiós"\n9,null\n'
@@ -27,21 +27,6 @@ RECORDS = [{"id": name, "text": text} for name, text in POSTS]
 SPARK = CLEAN.replace('""', '\\"')
 R = '"id","text"\n"1","007","NA"\n"2","8","Dijo: \\"sí, claro\\"\ny se fue; adiós"\n"3",9,"null"\n'
 AWKWARD = Path(__file__).parents[2] / "data" / "awkward-files"
-
-
-def parquet(table):
-    pyarrow.parquet.write_table(table, written := io.BytesIO(), row_group_size=2)
-    return written.getvalue()
-
-
-def workbook(**sheets):
-    options = {"default_date_format": "yyyy-mm-dd hh:mm", "in_memory": True}
-    with xlsxwriter.Workbook(written := io.BytesIO(), options) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows):
-                sheet.write_row(number, 0, row)
-    return written.getvalue()
 
 
 def zstd_with_a_long_window(content):
@@ -342,13 +327,3 @@ def test_what_a_csv_writer_wrote_reads_back(tmp_path_factory, texts, delimiter, 
     file.write_bytes(written.getvalue().encode())
 
     assert [post.text for post in read_posts(file)] == texts
-
-
-@given(content=st.lists(st.sampled_from([*'a,"\n\r\t\0{}[] \\', "text", "\udce9"])).map("".join))
-def test_any_bytes_give_posts_or_a_one_line_error(tmp_path_factory, content):
-    file = tmp_path_factory.getbasetemp() / "any"
-    file.write_bytes(content.encode(errors="surrogateescape"))
-    try:
-        assert all("\udce9" not in post.text for post in read_posts(file))
-    except UserError as error:
-        assert "\n" not in str(error)

@@ -1,9 +1,11 @@
+from itertools import compress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from telescope.files import InputFile
-from telescope.files.verdicts import holds_verdicts, standing_verdicts
+from telescope.files.verdicts import VerdictReader, holds_verdicts
 from tests.support.synthetic import verdict_row, write_rows
 
 
@@ -18,8 +20,9 @@ def at(offset, post, **more):
 def standing(path, lines):
     file = InputFile(write_rows(path, lines))
     assert holds_verdicts(file)
-    kept = standing_verdicts(file, lambda _, verdict: (verdict.id, verdict.source.offset))
-    return kept, file.unreadable
+    reader = VerdictReader(file)
+    read = [(verdict.id, verdict.source.offset) for _, verdict in reader]
+    return list(compress(read, reader.stands)), file.unreadable
 
 
 @pytest.mark.parametrize(
@@ -49,6 +52,7 @@ def test_delivering_the_end_of_a_topic_again_changes_nothing(tmp_path_factory, e
 
 def test_a_line_that_is_no_verdict_is_named_and_counted(tmp_path, capsys):
     lines = [at(0, "a"), at(1, "b", label="spam"), {"schema": 1, "deleted": True}]
+    lines.append({"schema": 1, "author": "u", "reset": "erase", "until": "2024-03-25T00:00:00Z"})
 
     assert standing(tmp_path / "verdicts.jsonl", lines) == ([("a", 0)], 2)
     assert "(line 2) was left out: it is not a verdict (label" in capsys.readouterr().err
