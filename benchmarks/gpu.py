@@ -21,16 +21,18 @@ from tokenizers.models import WordLevel
 from tokenizers.pre_tokenizers import Whitespace
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, PreTrainedTokenizerFast
 
+from telescope.models.any_encoder import mean_states
 from telescope.models.batch_model import BatchModel, TokenIds
 from telescope.models.causal.any_causal import AnyCausal
 from telescope.models.causal.attention import as_rectangle
 from telescope.models.causal.gpu_options import with_options
 from telescope.models.causal.packed_llama import PackedLlama
 from telescope.models.causal.pair import CausalModel, Pair
-from telescope.models.encoder import load_encoders, mean_states
-from telescope.models.lora import WEIGHTS_FILE, Lora
+from telescope.models.encoder import load_encoders
+from telescope.models.lora import NO_ADAPTER, Lora
 from telescope.models.runtime import Runtime
 from telescope.models.warm_up import learn_token_budget
+from telescope.profiles.adapter import CONFIG_FILE, WEIGHTS_FILE
 from telescope.profiles.spec import EncoderSpec
 from telescope.scoring.runner import BatchRunner
 from telescope.settings import BatchLimits
@@ -78,7 +80,9 @@ class Bench:
 
     def general_pair(self) -> None:
         plain = [self.random_model(AutoModelForCausalLM, "bloom") for _ in range(2)]
-        observer, performer = (AnyCausal(model, [], self.runtime) for model in plain)
+        observer, performer = (
+            AnyCausal(model, {None: NO_ADAPTER}, self.runtime) for model in plain
+        )
         self._compare_pair("general pair", plain, (observer, performer), [None, None], ["triton"])
 
     def packed_pair(self) -> None:
@@ -113,7 +117,8 @@ class Bench:
             PreTrainedTokenizerFast(tokenizer_object=self.tokenizer).save_pretrained(folder)
             adapter = Path(folder, "adapter")
             adapter.mkdir()
-            (adapter / "adapter_config.json").write_text(json.dumps({"lora_alpha": 1, "r": 1}))
+            config = {"peft_type": "LORA", "lora_alpha": 1, "r": 1}
+            (adapter / CONFIG_FILE).write_text(json.dumps(config))
             save_file({}, adapter / WEIGHTS_FILE)
             layers = plain.config.num_hidden_layers
             for states in ("float", "int8"):

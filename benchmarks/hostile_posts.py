@@ -15,7 +15,7 @@ from telescope.errors import BadRecordError
 from telescope.events.decoding import MAX_RECORD_BYTES, decode_json, decode_text
 from telescope.events.reader import EventReader
 from telescope.files import EventRules, PostFields
-from telescope.models.loading import load_tokenizer
+from telescope.models.tokenizer import load_tokenizer
 from telescope.post import Markup, Post
 from telescope.profiles.profile import Profile
 from telescope.scoring.preparing import Preparer

@@ -59,7 +59,8 @@ def run_baseline(posts: list[str]) -> Run:
     import torch
     from transformers import AutoModelForCausalLM
 
-    from telescope.models.loading import load_model, load_tokenizer
+    from telescope.models.loading import load_model
+    from telescope.models.tokenizer import load_tokenizer
     from tests.support import baseline
 
     pair = REFERENCE.scorers[0].causal_models

@@ -15,7 +15,8 @@ from transformers import AutoModelForCausalLM
 from calibrate.data.examples import seeded_share
 from calibrate.training.run import TrainingRun
 from recipes.open_data import Row, take
-from telescope.models.loading import load_model, load_tokenizer
+from telescope.models.loading import load_model
+from telescope.models.tokenizer import load_tokenizer
 from telescope.profiles.spec import ModelSpec
 
 SOURCE = "continuations"

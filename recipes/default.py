@@ -25,7 +25,7 @@ from recipes.combiner import cheap_scores, combiner_weights
 from recipes.continuations import continued
 from recipes.corpus_rows import INFORMAL, human_rows, training_rows
 from recipes.open_data import BUILT_IN, Row, read_corpus, telescope, write_rows
-from telescope.models.encoder import CLASSIFIER_FILE
+from telescope.profiles.adapter import CLASSIFIER_FILE
 from telescope.profiles.profile import Profile
 from telescope.profiles.spec import CombinerSpec, EncoderSpec, PartSpec, ProfileSpec
 from telescope.profiles.weights import Weights

@@ -14,7 +14,7 @@ from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.profiles.profile import SPEC_FILE, THRESHOLDS_FILE, Profile
 from telescope.profiles.sources import named_model
-from telescope.profiles.spec import ModelSpec
+from telescope.profiles.spec import ModelSpec, base_of
 from telescope.settings import Settings
 from telescope.text.sameness import text_digest
 
@@ -81,7 +81,6 @@ def train(
     from calibrate.training.fused import XLM_ROBERTA, FusedRecipe, train_fused
     from calibrate.training.paper import PaperRecipe, train_paper
     from calibrate.training.training_set import with_languages
-    from telescope.models.loaded import base_of
 
     def base_for(language: str) -> ModelSpec:
         if base:

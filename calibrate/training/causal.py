@@ -13,7 +13,8 @@ from calibrate.training.loop import Schedule, optimise
 from calibrate.training.run import CHECKPOINT_FILE, AdapterShape, TrainingRun, trainable
 from telescope.errors import UserError
 from telescope.models.batch import TokenBatch
-from telescope.models.loading import load_model, load_tokenizer, loading, pinned
+from telescope.models.loading import load_model, loading, pinned
+from telescope.models.tokenizer import load_tokenizer
 from telescope.profiles.fingerprint import model_digest
 from telescope.profiles.spec import ModelSpec
 from telescope.scoring.batching import plan_batches

@@ -15,8 +15,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from calibrate.training.excerpts import Excerpt, balancing_weights
 from calibrate.training.loop import Schedule, optimise
 from calibrate.training.run import CHECKPOINT_FILE, AdapterShape, TrainingRun, trainable
-from telescope.models.encoder import CLASSIFIER_FILE, load_encoder, mean_states
+from telescope.models.any_encoder import load_encoder, mean_states
 from telescope.models.loading import loading, pinned
+from telescope.profiles.adapter import CLASSIFIER_FILE
 from telescope.profiles.fingerprint import model_digest
 from telescope.profiles.spec import EncoderSpec, ModelSpec
 from telescope.scoring.batching import plan_batches

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from telescope.cli.options import ProfileOption
 from telescope.cli.terminal import note
-from telescope.errors import UserError
 from telescope.profiles.fingerprint import MODEL_FILE_SUFFIXES
 from telescope.profiles.profile import Profile
 from telescope.settings import Settings
@@ -20,7 +19,7 @@ def fetch(profile: ProfileOption = None) -> None:
 
     from huggingface_hub import constants, snapshot_download
 
-    from telescope.models.loading import loading
+    from telescope.models.loading import loading, no_safetensors
 
     for name, revision in dict.fromkeys((model.model, model.revision) for model in on_hub):
         with loading(name):
@@ -31,10 +30,7 @@ def fetch(profile: ProfileOption = None) -> None:
                 ignore_patterns=["*/*"],  # exports for other runtimes
             )
         if not any(Path(folder).glob("*.safetensors")):
-            raise UserError(
-                f"{name} has no safetensors weights, and pickles are never loaded. Convert it, and"
-                " name the folder in profile.toml."
-            )
+            raise no_safetensors(name)
         print(folder)
     note(
         f"Copy {constants.HF_HOME} to the other host, and there set HF_HOME and HF_HUB_OFFLINE=1."

@@ -16,6 +16,7 @@ class TokenBatch:
     """Padding is on the right and is known by length, never by token id."""
 
     lengths: list[int]
+    ids: Tensor  # [tokens], on the host whatever the device
     padded: Tensor  # [texts, longest]
     mask: Tensor  # [texts, longest]
     slots: Tensor  # [tokens]: each token's place in the flattened rectangle
@@ -36,7 +37,7 @@ class TokenBatch:
                 return tensor.pin_memory().to(device, non_blocking=True)
             return tensor.to(device)
 
-        return cls(lengths, *map(upload, (padded, mask, slots, starts)))
+        return cls(lengths, padded[mask], *map(upload, (padded, mask, slots, starts)))
 
     def pack(self, rectangle: Tensor) -> Tensor:
         """[texts, longest, ...] to [tokens, ...]"""

@@ -1,4 +1,4 @@
-"""Reads single tensors, and single rows, from a model's safetensors file."""
+"""Finds a model's files, and reads single tensors and single rows from its weights."""
 
 import json
 import os
@@ -8,9 +8,13 @@ from typing import Any
 
 import torch
 from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError
 from torch import Tensor
 
+from telescope.profiles.regular_files import MOST_BYTES, read_whole, regular_size
 from telescope.profiles.spec import ModelSpec
+
+WEIGHTS_FILE = "model.safetensors"
 
 _DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 
@@ -26,6 +30,23 @@ def model_file(spec: ModelSpec, name: str) -> Path:
     return Path(hf_hub_download(spec.model, name, revision=spec.revision))
 
 
+def optional_file(spec: ModelSpec, name: str) -> Path | None:
+    try:
+        file = model_file(spec, name)
+    except EntryNotFoundError:
+        return None
+    if not file.exists():
+        return None
+    regular_size(file)
+    return file
+
+
+def stored_json(spec: ModelSpec, name: str) -> dict[str, Any]:
+    """Empty if the model has no such file."""
+    file = optional_file(spec, name)
+    return dict(json.loads(read_whole(file))) if file else {}
+
+
 class Checkpoint:
     """It reads, where the safetensors library maps: mapped pages stay in the process's memory."""
 
@@ -34,15 +55,10 @@ class Checkpoint:
         self._file = os.open(file, os.O_RDONLY)
         weakref.finalize(self, os.close, self._file)
         size = int.from_bytes(os.pread(self._file, 8, 0), "little")
-        if not 0 < size < os.fstat(self._file).st_size:
+        if not 0 < size < min(os.fstat(self._file).st_size, MOST_BYTES):
             raise OSError(f"{file.name} is not a safetensors file")
         self.entries: dict[str, Any] = json.loads(os.pread(self._file, size, 8))
         self._data_start = 8 + size
-
-    @classmethod
-    def of(cls, spec: ModelSpec) -> "Checkpoint":
-        config = json.loads(model_file(spec, "config.json").read_bytes())
-        return cls(config, model_file(spec, "model.safetensors"))
 
     def tensor(self, name: str) -> Tensor:
         entry = self.entries[name]

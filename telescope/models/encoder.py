@@ -1,121 +1,118 @@
-"""A cut-down encoder with its adapter merged in, run as one model."""
+"""An encoder, cut to its lowest layers, as a model that gives each text its pooled states."""
 
-import logging
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Protocol
 
 import torch
-from safetensors.torch import load_file
 from tokenizers import Tokenizer
-from torch import Tensor, nn
+from torch import Tensor
 
-from telescope.errors import UserError
+from telescope.models.any_encoder import AnyEncoder
 from telescope.models.batch import TokenBatch
-from telescope.models.batch_model import BatchModel, Results, TokenIds
-from telescope.models.checkpoint import Checkpoint
-from telescope.models.loading import (
-    check_tokenizer_fits,
-    load_model,
-    load_tokenizer,
-    loading,
-    pinned,
-)
+from telescope.models.batch_model import Results, TokenIds
+from telescope.models.loading import loading, pinned
 from telescope.models.lora import Lora
-from telescope.models.packed_encoder import PackedEncoder, PooledStates, max_tokens_of
-from telescope.models.projection import Projection
+from telescope.models.packed_encoder import PackedEncoder, packable_checkpoint
 from telescope.models.runtime import Runtime, attention_kernels, out_of_memory_as_memory_error
-from telescope.models.tokenizer import load_encoder_tokenizer
+from telescope.models.tokenizer import check_tokenizer_fits, load_tokenizer
 from telescope.profiles.fingerprint import model_digest
-from telescope.profiles.spec import EncoderSpec, ModelSpec
+from telescope.profiles.spec import EncoderSpec, ModelSpec, base_of
 
-CLASSIFIER_FILE = "classifier.safetensors"
-
-
-def load_encoder(spec: ModelSpec, layers: int, **options: Any) -> tuple[Any, Tokenizer]:
-    """The lowest `layers` of an encoder, and a tokenizer that keeps to its positions."""
-    from transformers import AutoModel  # it takes seconds, and a probe does without it
-
-    log = logging.getLogger("transformers.modeling_utils")
-    log.addFilter(_is_news)
-    try:
-        model = load_model(AutoModel, spec, num_hidden_layers=layers, **options)
-    finally:
-        log.removeFilter(_is_news)
-    if getattr(model, "pooler", None) is not None:
-        model.pooler = None
-    tokenizer = load_tokenizer(spec)
-    check_tokenizer_fits(spec, tokenizer, model.config.vocab_size)
-    # RoBERTa's positions start at 2.
-    tokenizer.enable_truncation(model.config.max_position_embeddings - 2)
-    return model, tokenizer
+_LAST_MEAN = slice(-2, -1)  # among a text's pooled states
+_SENTENCE_TOKENS = 128  # what the MiniLM sentence models were trained on
+_MOST_CHARACTERS = 256  # for each token that is read, so that a huge text is cut beforehand
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """A host need not be warned that the layers which we cut off went unused."""
-    message = record.getMessage()
-    return "UNEXPECTED" not in message or "MISSING" in message
+class Layers(Protocol):
+    depth: int
+    max_tokens: int
+    vocabulary: int
+    pads: bool
+
+    def states(self, batch: TokenBatch, depth: int) -> Iterator[Tensor]:
+        """After each of the lowest layers: [tokens, width], in float32."""
 
 
-def mean_states(model: Any, batch: Sequence[TokenIds], device: torch.device) -> Tensor:
-    """[texts, width], in float32"""
-    tokens = TokenBatch.of(batch, device, model.config.pad_token_id or 0)
-    output = model(input_ids=tokens.padded, attention_mask=tokens.mask.long())
-    states: Tensor = output.last_hidden_state.float() * tokens.mask[..., None]
-    return states.sum(1) / tokens.mask.sum(1, keepdim=True)
-
-
+@dataclass
 class Encoder:
-    """Gives each text the log-odds that it is human."""
+    """Gives a text [depth + 1, width]: each layer's mean state, then the last one's deviation."""
 
-    pads = True
-
-    def __init__(self, key: str, spec: EncoderSpec, runtime: Runtime) -> None:
-        self.key = key
-        self._runtime = runtime
-        lora = _plain_lora(spec)
-        model, self._tokenizer = load_encoder(spec, spec.layers, dtype=torch.float32)
-        with loading(spec.adapter):
-            for name, module in list(model.named_modules()):
-                if isinstance(module, nn.Linear):
-                    merged = Projection(lora.merged(name, module.weight), module.bias, runtime)
-                    model.set_submodule(name, merged)
-            self._model = model.to(runtime.device, runtime.dtype)
-            self._classifier = load_file(Path(spec.adapter, CLASSIFIER_FILE), str(runtime.device))
+    key: str
+    tokenizer: Tokenizer
+    layers: Layers
+    depth: int
+    runtime: Runtime
+    pads: bool
+    rows: slice | None = None  # of that result, if not all are wanted
 
     def tokenise(self, text: str) -> TokenIds:
-        return tuple(self._tokenizer.encode(text).ids)
+        return tuple(self.tokenizer.encode(text[: _MOST_CHARACTERS * self.layers.max_tokens]).ids)
 
     @torch.no_grad()
     @attention_kernels()
     @out_of_memory_as_memory_error()
     def run(self, batch: Sequence[TokenIds]) -> Results:
-        states = mean_states(self._model, batch, self._runtime.device)
-        logits = nn.functional.linear(states, self._classifier["weight"], self._classifier["bias"])
-        return self._runtime.download(logits, lambda rows: rows.split(1))
+        tokens = TokenBatch.of(batch, self.runtime.device)
+        counts = tokens.mask.sum(1, keepdim=True)
+        text_of = tokens.slots // tokens.padded.shape[1]
+
+        def mean(values: Tensor) -> Tensor:
+            sums = values.new_zeros(len(batch), values.shape[1]).index_add_(0, text_of, values)
+            return sums / counts
+
+        rows = []
+        for states in self.layers.states(tokens, self.depth):
+            rows.append(mean(states))
+        rows.append(mean((states - rows[-1][text_of]).square_()).sqrt_())
+        return self.runtime.download(torch.stack(rows[self.rows or slice(None)], 1), torch.unbind)
 
     def device_memory_bytes(self) -> int:
-        return self._runtime.memory_bytes()
+        return self.runtime.memory_bytes()
 
 
-def load_encoders(specs: Iterable[EncoderSpec], runtime: Runtime) -> dict[EncoderSpec, BatchModel]:
-    models: dict[EncoderSpec, BatchModel] = {}
-    shared: dict[EncoderSpec, tuple[PackedEncoder, Callable[[str], TokenIds]]] = {}
+def load_encoders(specs: Iterable[EncoderSpec], runtime: Runtime) -> dict[EncoderSpec, Encoder]:
+    """Those that differ only in depth share their layers, and those of one model its tokenizer."""
+    tokenizer_of = cache(load_tokenizer)
+    deepest: dict[EncoderSpec, Encoder] = {}
+    encoders = {}
     for spec in sorted(specs, key=lambda spec: -spec.layers):
-        key = f"{model_digest(pinned(spec))}:{runtime.dtype}"
-        if spec.states is None:
-            models[spec] = Encoder(key, spec, runtime)
-            continue
-        if (family := spec.model_copy(update={"layers": 1})) not in shared:
-            with loading(spec.model):
-                # The tokenizer first: reading it takes memory for a moment.
-                tokenise = load_encoder_tokenizer(spec, max_tokens_of(Checkpoint.of(spec).config))
-                shared[family] = PackedEncoder(spec, _plain_lora(spec), runtime), tokenise
-        models[spec] = PooledStates(key, *shared[family], spec.layers)
-    return models
+        exact = pinned(spec).model_copy(update={"states": spec.states or "float"})
+        key = f"{model_digest(exact)}:{runtime.dtype}"
+        if (family := exact.model_copy(update={"layers": 1})) not in deepest:
+            tokenizer = tokenizer_of(base_of(spec))
+            deepest[family] = _load(
+                key, spec, tokenizer, runtime, spec.layers, spec.states == "int8"
+            )
+        depth = min(spec.layers, deepest[family].depth)
+        encoders[spec] = replace(deepest[family], key=key, depth=depth)
+    return encoders
 
 
-def _plain_lora(spec: EncoderSpec) -> Lora:
-    if (lora := Lora.read(spec.adapter)) is None:
-        raise UserError(f"{spec.adapter} is not a plain LoRA adapter. Train the profile again.")
-    return lora
+def sentence_encoder(spec: ModelSpec, runtime: Runtime) -> Encoder:
+    """A text's result is [1, width]: the mean of its last states, after all the layers."""
+    key = f"sentence:{model_digest(pinned(spec))}:{runtime.dtype}"
+    encoder = _load(key, spec, load_tokenizer(spec), runtime)
+    encoder.tokenizer.enable_truncation(min(_SENTENCE_TOKENS, encoder.layers.max_tokens))
+    return replace(encoder, rows=_LAST_MEAN)
+
+
+def _load(
+    key: str,
+    spec: ModelSpec,
+    tokenizer: Tokenizer,
+    runtime: Runtime,
+    depth: int | None = None,
+    int8: bool = False,
+) -> Encoder:
+    lora = Lora.read(spec.adapter)
+    layers: Layers
+    with loading(spec.model):
+        if checkpoint := packable_checkpoint(spec):
+            layers = PackedEncoder(checkpoint, lora, depth, runtime, int8)
+        else:
+            layers = AnyEncoder(spec, lora, depth, runtime)
+    check_tokenizer_fits(spec, tokenizer, layers.vocabulary)
+    tokenizer.enable_truncation(layers.max_tokens)
+    return Encoder(key, tokenizer, layers, layers.depth, runtime, layers.pads)

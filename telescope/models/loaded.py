@@ -17,23 +17,12 @@ from telescope.models.causal.llama_weights import LlamaWeights
 from telescope.models.causal.packed_llama import PackedLlama, can_pack
 from telescope.models.causal.pair import CausalModel, Pair
 from telescope.models.encoder import load_encoders
-from telescope.models.loading import (
-    check_tokenizer_fits,
-    load_config,
-    load_model,
-    load_tokenizer,
-    loading,
-    pinned,
-    text_tokens,
-)
-from telescope.models.lora import NO_ADAPTER, Lora
+from telescope.models.loading import load_config, load_model, loading, pinned
+from telescope.models.lora import Lora
 from telescope.models.runtime import Runtime
+from telescope.models.tokenizer import check_tokenizer_fits, load_tokenizer, text_tokens
 from telescope.profiles.fingerprint import pair_digest
-from telescope.profiles.spec import EncoderSpec, ModelSpec, PairSpec, PartSpec, ProfileSpec
-
-
-def base_of(spec: ModelSpec) -> ModelSpec:
-    return ModelSpec(model=spec.model, revision=spec.revision)
+from telescope.profiles.spec import EncoderSpec, ModelSpec, PairSpec, PartSpec, ProfileSpec, base_of
 
 
 def place_models(
@@ -83,8 +72,8 @@ class _Base:
         positions = getattr(self.text_config, "max_position_embeddings", max_tokens)
         if positions < max_tokens:
             raise UserError(f"{name} reads {positions} tokens. Lower max_tokens in profile.toml.")
-        loras = {folder: Lora.read(folder) for folder in sorted(filter(None, adapters))}
-        packs = can_pack(self.config, loras)
+        loras = {folder: Lora.read(folder) for folder in adapters}
+        packs = can_pack(self.config, loras.values())
         if products and not packs:
             raise UserError(
                 f"{name} cannot run in {products}, which needs a Llama model with adapters only on"
@@ -92,12 +81,11 @@ class _Base:
             )
         with loading(name):
             if not packs:
-                return AnyCausal(self._whole_model(runtime.dtype), list(loras), runtime)
-            used = {folder: loras.get(folder or "") or NO_ADAPTER for folder in adapters}
+                return AnyCausal(self._whole_model(runtime.dtype), loras, runtime)
             # In its stored type, often half the size: each layer is converted as it is packed.
             weights = self.llama or self._whole_model("auto")
             longest = max_tokens + len(self.opening(products))
-            return PackedLlama(weights, used, longest, runtime, int8=products == "int8")
+            return PackedLlama(weights, loras, longest, runtime, int8=products == "int8")
 
     def opening(self, products: str | None) -> TokenIds:
         """A first token's states are too large for 8 bits, so a control token takes its place."""

@@ -1,28 +1,33 @@
-"""Reads models and tokenizers from the hub or a folder: safetensors only, and no remote code.
+"""Reads models from the hub or a folder: safetensors only, and no remote code.
 
 Importing transformers takes seconds, so each function that needs it imports it.
 """
 
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from tokenizers import Tokenizer
-from tokenizers.pre_tokenizers import ByteLevel
-
 from telescope.errors import UserError
-from telescope.models.checkpoint import is_folder, model_file
+from telescope.models.checkpoint import (
+    WEIGHTS_FILE,
+    is_folder,
+    model_file,
+    optional_file,
+    stored_json,
+)
 from telescope.models.runtime import out_of_memory_as_memory_error
+from telescope.profiles.adapter import CONFIG_FILE as ADAPTER_CONFIG_FILE
 from telescope.profiles.spec import ModelSpec
 
 _COMMIT = re.compile("[0-9a-f]{40}")
-# transformers rebuilds a tokenizer by rules of its own, so a tokenizer.json may give other tokens.
-# These are read directly, and a test compares their tokens with those of transformers.
-_SMOLLM2 = {
-    ("HuggingFaceTB/SmolLM2-135M", "93efa2f097d58c2a74874c7e644dbc9b0cee75a2"),
-    ("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac"),
-}
+_INDEX_FILE = f"{WEIGHTS_FILE}.index.json"
+_CONVERSION = (
+    "import sys, transformers as t; [each.from_pretrained(sys.argv[1]).save_pretrained(sys.argv[2])"
+    " for each in (t.AutoModelForCausalLM, t.AutoTokenizer)]"
+)
 
 
 @contextmanager
@@ -68,13 +73,12 @@ def load_config(spec: ModelSpec) -> Any:
 def load_model(auto_class: Any, spec: ModelSpec, **options: Any) -> Any:
     """The base model, on the CPU and without its adapter."""
     spec = pinned(spec)  # on the branch `main`, transformers asks the hub to convert a pickle
-    named_weights = getattr(load_config(spec), "transformers_weights", None) or ".safetensors"
+    config = load_config(spec)
     # A config.json may name a kernel on the hub, under either name. None is the library's own.
     for name in ("attn_implementation", "experts_implementation"):
         options[f"_{name}"] = options.setdefault(name, None)
     with loading(spec.model), _no_hub_kernels():
-        if not named_weights.endswith((".safetensors", ".safetensors.index.json")):
-            raise ValueError(f"its config.json names the weights {named_weights}")
+        _check_weights(spec, getattr(config, "transformers_weights", None))
         model = auto_class.from_pretrained(
             spec.model,
             revision=spec.revision,
@@ -83,6 +87,31 @@ def load_model(auto_class: Any, spec: ModelSpec, **options: Any) -> Any:
             **{"use_kernels": False} | options,
         )
     return model.eval().requires_grad_(False)
+
+
+def _check_weights(spec: ModelSpec, named: str | None) -> None:
+    """Whatever `use_safetensors` says, transformers reads a pickle that an index names."""
+    if optional_file(spec, ADAPTER_CONFIG_FILE):
+        raise UserError(
+            f"{spec.model} holds an adapter. In profile.toml, give its base as `model`, and a"
+            " folder with only the adapter as `adapter`."
+        )
+    names = [named or WEIGHTS_FILE]
+    if not named and not optional_file(spec, WEIGHTS_FILE):
+        names = [_INDEX_FILE]
+    if names[0].endswith(".safetensors.index.json"):
+        names = list(set(stored_json(spec, names[0]).get("weight_map", {}).values()))
+    are_safe = all(name.endswith(".safetensors") and Path(name).name == name for name in names)
+    if not (names and are_safe and all(optional_file(spec, name) for name in names)):
+        raise no_safetensors(spec.model)
+
+
+def no_safetensors(name: str) -> UserError:
+    return UserError(
+        f"Cannot load {name}: its weights are not all here as safetensors, and pickles are never"
+        " loaded. Offline, see `telescope fetch`. To convert a model that you trust, run this, and"
+        f" name FOLDER in profile.toml: python -c '{_CONVERSION}' {shlex.quote(name)} FOLDER"
+    )
 
 
 @contextmanager
@@ -98,39 +127,3 @@ def _no_hub_kernels() -> Iterator[None]:
         yield
     finally:
         hub_kernels.get_kernel = fetch
-
-
-def load_tokenizer(spec: ModelSpec) -> Tokenizer:
-    """One that reads `<|endoftext|>` in a post as the text that it is."""
-    tokenizer: Tokenizer
-    with loading(spec.model):
-        if (spec.model, spec.revision) in _SMOLLM2:
-            tokenizer = Tokenizer.from_file(str(model_file(spec, "tokenizer.json")))
-            tokenizer.pre_tokenizer = ByteLevel(add_prefix_space=False)
-        else:
-            from transformers import AutoTokenizer
-
-            tokenizer = AutoTokenizer.from_pretrained(
-                spec.model, revision=spec.revision, trust_remote_code=False
-            ).backend_tokenizer
-    tokenizer.encode_special_tokens = True
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return tokenizer
-
-
-def text_tokens(tokenizer: Tokenizer) -> dict[str, int]:
-    """The vocabulary without its control tokens, which a post never becomes."""
-    added = tokenizer.get_added_tokens_decoder()
-    control = {number for number, token in added.items() if token.special}
-    return {token: at for token, at in tokenizer.get_vocab().items() if at not in control}
-
-
-def check_tokenizer_fits(spec: ModelSpec, tokenizer: Tokenizer, rows: int) -> None:
-    """Else the first post with a token past the model's last row would stop the detector."""
-    needed = 1 + max([*text_tokens(tokenizer).values(), *tokenizer.encode("").ids])
-    if needed > rows:
-        raise UserError(
-            f"The tokenizer of {spec.model} has {needed:,} tokens, and the model only {rows:,}."
-            " Use the tokenizer that the model was trained with."
-        )

@@ -1,42 +1,60 @@
-"""The lowest layers of a RoBERTa encoder, with no padding, and with embeddings left on disk."""
+"""The fast path: a BERT or RoBERTa encoder with no padding, its embeddings left on disk."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import gelu, layer_norm, scaled_dot_product_attention
 
-from telescope.errors import UserError
 from telescope.models.batch import TokenBatch
-from telescope.models.batch_model import Results, TokenIds
-from telescope.models.checkpoint import Checkpoint
+from telescope.models.checkpoint import WEIGHTS_FILE, Checkpoint, optional_file, stored_json
 from telescope.models.int8 import int8_projection
 from telescope.models.lora import Lora
 from telescope.models.projection import Projection
-from telescope.models.runtime import Runtime, attention_kernels, out_of_memory_as_memory_error
-from telescope.profiles.spec import EncoderSpec
+from telescope.models.runtime import Runtime
+from telescope.profiles.spec import ModelSpec
 
 Step = Callable[[Tensor], Tensor]
 
 _WORDS = "embeddings.word_embeddings.weight"
+_FIRST_NORM = "embeddings.LayerNorm.weight"
+_ROBERTAS = ("roberta", "xlm-roberta")
+_USUAL = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
+
+
+def packable_checkpoint(spec: ModelSpec) -> Checkpoint | None:
+    """None for all but a plain BERT or RoBERTa in one file."""
+    config = stored_json(spec, "config.json")
+    is_plain = (
+        config.get("model_type") in ("bert", *_ROBERTAS)
+        and all(config.get(name, usual) == usual for name, usual in _USUAL.items())
+        and not config.keys() & {"quantization_config", "transformers_weights"}
+    )
+    if not is_plain or not (file := optional_file(spec, WEIGHTS_FILE)):
+        return None
+    checkpoint = Checkpoint(config, file)
+    # The oldest checkpoints give their norms other names.
+    return checkpoint if any(name.endswith(_FIRST_NORM) for name in checkpoint.entries) else None
 
 
 def max_tokens_of(config: dict[str, Any]) -> int:
-    return int(config["max_position_embeddings"] - config["pad_token_id"] - 1)
+    """Stored profiles leave two positions unused, as RoBERTa does, whatever their encoder."""
+    return int(config["max_position_embeddings"] - max(2, _first_position(config)))
+
+
+def _first_position(config: dict[str, Any]) -> int:
+    return int(config["pad_token_id"] + 1) if config["model_type"] in _ROBERTAS else 0
 
 
 class _Source:
     """An encoder's weights, with its adapter merged in, as steps to run."""
 
-    def __init__(self, spec: EncoderSpec, lora: Lora, runtime: Runtime) -> None:
-        self.checkpoint = Checkpoint.of(spec)
-        self.config = self.checkpoint.config
-        if self.config["model_type"] not in ("roberta", "xlm-roberta"):
-            raise UserError(f"{spec.model} is not a RoBERTa encoder, and a probe needs one.")
-        self.prefix = "" if _WORDS in self.checkpoint.entries else "roberta."
-        self._lora, self._runtime, self._quantise = lora, runtime, spec.states == "int8"
+    def __init__(self, checkpoint: Checkpoint, lora: Lora, runtime: Runtime, int8: bool) -> None:
+        self.checkpoint, self.config = checkpoint, checkpoint.config
+        [self.words] = (name for name in checkpoint.entries if name.endswith(_WORDS))
+        self.prefix = self.words.removesuffix(_WORDS)
+        self._lora, self._runtime, self._quantise = lora, runtime, int8
 
     def tensor(self, name: str) -> Tensor:
         return self.checkpoint.tensor(self.prefix + name).float()
@@ -91,58 +109,25 @@ def _attend(heads: Tensor, mask: Tensor | None = None) -> Tensor:
 
 
 class PackedEncoder:
-    """Parts that read it to different depths share one copy."""
+    pads = False
 
-    def __init__(self, spec: EncoderSpec, lora: Lora, runtime: Runtime) -> None:
-        source = _Source(spec, lora, runtime)
-        self.runtime = runtime
-        self._checkpoint, self._words = source.checkpoint, source.prefix + _WORDS
-        # RoBERTa's positions start after the padding token's id.
-        first = source.config["pad_token_id"] + 1
-        positions = source.tensor("embeddings.position_embeddings.weight")[first:]
+    def __init__(
+        self, checkpoint: Checkpoint, lora: Lora, depth: int | None, runtime: Runtime, int8: bool
+    ) -> None:
+        source, config = _Source(checkpoint, lora, runtime, int8), checkpoint.config
+        self.depth: int = depth or config["num_hidden_layers"]
+        self.vocabulary: int = checkpoint.entries[source.words]["shape"][0]
+        self.max_tokens = max_tokens_of(config)
+        self._checkpoint, self._words = checkpoint, source.words
+        positions = source.tensor("embeddings.position_embeddings.weight")
         positions += source.tensor("embeddings.token_type_embeddings.weight")[0]
-        self._positions = positions.to(runtime.device)
+        self._positions = positions[_first_position(config) :].to(runtime.device)
         self._norm = source.norm("embeddings")
-        self._layers = [_Layer(source, index) for index in range(spec.layers)]
+        self._layers = [_Layer(source, index) for index in range(self.depth)]
 
-    def pooled(self, sequences: Sequence[TokenIds], layers: int) -> Tensor:
-        """[texts, layers + 1, width]: each layer's mean state, then the last one's deviation."""
-        batch = TokenBatch.of(sequences, self.runtime.device)
-        ids = torch.tensor([token for sequence in sequences for token in sequence])
-        words = self._checkpoint.rows(self._words, ids).to(self.runtime.device, torch.float32)
+    def states(self, batch: TokenBatch, depth: int) -> Iterator[Tensor]:
+        words = self._checkpoint.rows(self._words, batch.ids).to(self._positions)
         states = self._norm(words + self._positions[batch.slots % batch.padded.shape[1]])
-        counts = batch.mask.sum(1, keepdim=True)
-        text_of = batch.slots // batch.padded.shape[1]
-
-        def mean(values: Tensor) -> Tensor:
-            return (
-                values.new_zeros(len(counts), values.shape[1]).index_add_(0, text_of, values)
-                / counts
-            )
-
-        rows = []
-        for layer in self._layers[:layers]:
+        for layer in self._layers[:depth]:
             states = layer(states, batch)
-            rows.append(mean(states))
-        rows.append(mean((states - rows[-1][text_of]).square_()).sqrt_())
-        return torch.stack(rows, dim=1)
-
-
-@dataclass
-class PooledStates:
-    """An encoder, read to some depth, as a `BatchModel`."""
-
-    key: str
-    encoder: PackedEncoder
-    tokenise: Callable[[str], TokenIds]
-    layers: int
-    pads: bool = False
-
-    @torch.no_grad()
-    @attention_kernels()
-    @out_of_memory_as_memory_error()
-    def run(self, batch: Sequence[TokenIds]) -> Results:
-        return self.encoder.runtime.download(self.encoder.pooled(batch, self.layers), torch.unbind)
-
-    def device_memory_bytes(self) -> int:
-        return self.encoder.runtime.memory_bytes()
+            yield states

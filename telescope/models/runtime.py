@@ -38,13 +38,10 @@ class Runtime:
 
     @classmethod
     def each(cls, devices: str, dtype: str) -> list["Runtime"]:
-        """`auto` is every CUDA device in 16 bits, or else the CPU in float32."""
+        """`auto` is every usable CUDA device in 16 bits, or else the CPU in float32."""
         names = devices.split(",")
         if devices == "auto":
-            count = torch.cuda.device_count() if torch.cuda.is_available() else 0
-            names = [f"cuda:{index}" for index in range(count)] or ["cpu"]
-            if not count and (cause := _why_cards_are_unusable()):
-                _log.warning("The models run on the CPU, since the GPU cannot be used: %s", cause)
+            names = _usable_cards() or ["cpu"]
         return [cls._on(name.strip(), dtype) for name in names]
 
     @classmethod
@@ -57,6 +54,8 @@ class Runtime:
             raise UserError(
                 f"This machine has no device {device!r}. Set TELESCOPE_DEVICE to auto or cpu."
             ) from None
+        if place.type == "cuda" and (cause := _why_it_has_no_kernels(place.index)):
+            raise UserError(f"The GPU cannot be used: {cause}")
         if dtype == "auto" and place.type == "cuda":
             dtype = "bfloat16" if torch.cuda.get_device_capability(place)[0] >= 8 else "float16"
         elif dtype == "auto":
@@ -93,6 +92,40 @@ class Runtime:
             return parts()
 
         return when_copied
+
+
+def _usable_cards() -> list[str]:
+    if not torch.cuda.is_available():
+        if cause := _why_cards_are_unusable():
+            _log.warning("The models run on the CPU, since the GPU cannot be used: %s", cause)
+        return []
+    causes = [_why_it_has_no_kernels(index) for index in range(torch.cuda.device_count())]
+    for cause in filter(None, causes):
+        _log.warning("A GPU is left unused: %s", cause)
+    return [f"cuda:{index}" for index, cause in enumerate(causes) if not cause]
+
+
+def _why_it_has_no_kernels(index: int) -> str | None:
+    """Torch calls such a card available, and fails at the first product.
+
+    Kernels for `sm_80` run from 8.0 up to 8.9, those for `sm_90a` only on 9.0, and the driver
+    compiles `compute_80` for any later card. ROCm's architectures have other names.
+    """
+    built = re.findall(r"(sm|compute)_(\d+)(\d)(a?)", " ".join(torch.cuda.get_arch_list()))
+    card = torch.cuda.get_device_capability(index)
+
+    def runs(kind: str, major: str, minor: str, is_exact: str) -> bool:
+        first = int(major), int(minor)
+        if is_exact:
+            return card == first
+        return card >= first and (kind == "compute" or card[0] == first[0])
+
+    if not built or any(runs(*each) for each in built):
+        return None
+    return (
+        f"this torch has no kernels for cuda:{index}, of compute capability {card[0]}.{card[1]}."
+        " Install a torch that is built for it."
+    )
 
 
 def _why_cards_are_unusable() -> str | None:

@@ -1,78 +1,96 @@
-"""An encoder's tokenizer. XLM-RoBERTa's is a dictionary here: the library's trie takes 290 MB."""
+"""Loads a model's tokenizer, with the tokens that transformers gives.
+
+transformers takes seconds to import, and rebuilds some tokenizers by rules of its own. Where those
+rules are known here, the model's tokenizer.json is read directly.
+"""
 
 import json
-import math
-from array import array
-from collections.abc import Callable
-from functools import lru_cache, partial
-from itertools import groupby
-from pathlib import Path
+from typing import Any
 
 from tokenizers import Tokenizer
 
-from telescope.models.batch_model import TokenIds
-from telescope.models.checkpoint import model_file
-from telescope.models.loading import check_tokenizer_fits, load_config, load_tokenizer, loading
+from telescope.errors import UserError
+from telescope.models.checkpoint import stored_json
+from telescope.models.loading import loading
+from telescope.models.unigram import is_unigram, unigram_tokenizer
 from telescope.profiles.spec import ModelSpec
 
-# A test compares its tokens with those of transformers.
-_XLM_ROBERTA = "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
-_START, _END, _UNKNOWN = 0, 2, 3
-_UNKNOWN_PENALTY = 10.0  # below the rarest piece, as in SentencePiece
-_LONGEST_REMEMBERED_WORD = 24
+Json = dict[str, Any]
+
+_MODEL_TYPES = ("llama", "bert", "roberta", "xlm-roberta")  # transformers overrules no class here
+_OVERRULING = {"add_bos_token", "add_eos_token", "auto_map", "fast_tokenizer_files"}
+_BPE_OPTIONS = ("dropout", "unk_token", "byte_fallback", "ignore_merges", "end_of_word_suffix")
+_BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True}
+_WORDS = {
+    "type": "Sequence",
+    "pretokenizers": [{"type": "WhitespaceSplit"}, {"type": "Metaspace", "replacement": "▁"}],
+}
 
 
-def load_encoder_tokenizer(spec: ModelSpec, max_tokens: int) -> Callable[[str], TokenIds]:
-    """A longer text is cut to `max_tokens`, and keeps its closing token."""
-    if (spec.model, spec.revision) == _XLM_ROBERTA:
-        with loading(spec.model):
-            unigram = _Unigram(model_file(spec, "tokenizer.json"))
-        return lambda text: (_START, *unigram.ids(text)[: max_tokens - 2], _END)
-    tokenizer = load_tokenizer(spec)
-    check_tokenizer_fits(spec, tokenizer, load_config(spec).vocab_size)
-    tokenizer.enable_truncation(max_tokens)
-    return lambda text: tuple(tokenizer.encode(text).ids)
+def load_tokenizer(spec: ModelSpec) -> Tokenizer:
+    """It reads `<|endoftext|>` in a post as the text that it is, and cuts and pads nothing."""
+    with loading(spec.model):
+        config = stored_json(spec, "config.json")
+        settings = stored_json(spec, "tokenizer_config.json")
+        if not (stored := _as_transformers_builds_it(spec, config, settings)):
+            tokenizer = _through_transformers(spec, config, settings)
+        elif is_unigram(stored):
+            tokenizer = unigram_tokenizer(stored)
+        else:
+            tokenizer = Tokenizer.from_str(json.dumps(stored))
+    tokenizer.encode_special_tokens = True
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
 
 
-class _Unigram:
-    """The library still normalises a text and splits it into words."""
-
-    def __init__(self, file: Path) -> None:
-        stored = json.loads(file.read_bytes())
-        vocabulary = stored["model"]["vocab"]
-        ids = {piece: number for number, (piece, _) in enumerate(vocabulary)}
-        scores = array("d", [score for _, score in vocabulary])
-        scores.append(min(scores) - _UNKNOWN_PENALTY)
-        self._split = partial(_likeliest_pieces, ids, scores, max(map(len, ids)))
-        self._split_short = lru_cache(maxsize=20_000)(self._split)
-        del vocabulary[_UNKNOWN + 1 :]
-        self._library = Tokenizer.from_str(json.dumps(stored))
-
-    def ids(self, text: str) -> list[int]:
-        normalised = self._library.normalizer.normalize_str(text)
-        found: list[int] = []
-        for word, _ in self._library.pre_tokenizer.pre_tokenize_str(normalised):
-            is_short = len(word) <= _LONGEST_REMEMBERED_WORD
-            found += self._split_short(word) if is_short else self._split(word)
-        return found
+def _as_transformers_builds_it(spec: ModelSpec, config: Json, settings: Json) -> Json | None:
+    """What tokenizer.json holds, changed as its class would change it. None if that is unknown."""
+    if config.get("model_type") not in _MODEL_TYPES or settings.keys() & _OVERRULING:
+        return None
+    stored = stored_json(spec, "tokenizer.json")
+    added = [*stored.get("added_tokens", []), *settings.get("added_tokens_decoder", {}).values()]
+    if not stored or not all(token.get("special") for token in added):
+        return None
+    declared = settings.get("tokenizer_class") or config.get("tokenizer_class")
+    kind = (declared or config["model_type"]).removesuffix("Fast")
+    prefix_space, model = settings.get("add_prefix_space"), stored["model"]
+    if kind in ("PreTrainedTokenizer", "TokenizersBackend") and prefix_space is None:
+        return stored
+    if kind == "GPT2Tokenizer" and not prefix_space and not any(map(model.get, _BPE_OPTIONS)):
+        return stored | {"normalizer": None, "pre_tokenizer": _BYTE_LEVEL}
+    if kind in ("XLMRobertaTokenizer", "xlm-roberta") and prefix_space is not False:
+        is_usual = (stored["normalizer"] or {}).get("type") == "Precompiled"
+        return stored | {"pre_tokenizer": _WORDS} if is_usual and stored["post_processor"] else None
+    return None
 
 
-def _likeliest_pieces(
-    ids: dict[str, int], scores: "array[float]", longest: int, word: str
-) -> list[int]:
-    """Viterbi's algorithm. The last of `scores` is that of an unknown character."""
-    best = [0.0] + [-math.inf] * len(word)
-    last_piece = [(0, 0)] * len(best)  # of the best split up to each place: its start and its id
-    for start in range(len(word)):
-        for end in range(start + 1, min(start + longest, len(word)) + 1):
-            number = ids.get(word[start:end], -1 if end == start + 1 else None)
-            if number is not None and (total := best[start] + scores[number]) > best[end]:
-                best[end], last_piece[end] = total, (start, number)
-    backwards, end = [], len(word)
-    while end:
-        end, number = last_piece[end]
-        backwards.append(_UNKNOWN if number < 0 else number)
-    found: list[int] = []
-    for number, run in groupby(reversed(backwards)):
-        found += [number] if number == _UNKNOWN else run  # unknown characters make one token
-    return found
+def _through_transformers(spec: ModelSpec, config: Json, settings: Json) -> Tokenizer:
+    import transformers
+
+    # It would load any of its classes that is named here, and a model's class reads pickles.
+    for name in filter(None, (each.get("tokenizer_class") for each in (settings, config))):
+        named = getattr(transformers, name.removesuffix("Fast"), None)
+        if named and not issubclass(named, transformers.PreTrainedTokenizerBase):
+            raise UserError(f"{spec.model} names {name} as its tokenizer, which is none.")
+    tokenizer: Tokenizer = transformers.AutoTokenizer.from_pretrained(
+        spec.model, revision=spec.revision, trust_remote_code=False
+    ).backend_tokenizer
+    return tokenizer
+
+
+def text_tokens(tokenizer: Tokenizer) -> dict[str, int]:
+    """The vocabulary without its control tokens, which a post never becomes."""
+    added = tokenizer.get_added_tokens_decoder()
+    control = {number for number, token in added.items() if token.special}
+    return {token: at for token, at in tokenizer.get_vocab().items() if at not in control}
+
+
+def check_tokenizer_fits(spec: ModelSpec, tokenizer: Tokenizer, rows: int) -> None:
+    """Else the first post with a token past the model's last row would stop the detector."""
+    needed = 1 + max([*text_tokens(tokenizer).values(), *tokenizer.encode("").ids])
+    if needed > rows:
+        raise UserError(
+            f"The tokenizer of {spec.model} has {needed:,} tokens, and the model only {rows:,}."
+            " Use the tokenizer that the model was trained with."
+        )

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import torch
+
 from telescope.models.batch_model import BatchModel, awaited
 
 _MOST_TOKENS = 32_768  # enough to fill any card's cores; more would only add delay
@@ -18,4 +20,5 @@ def learn_token_budget(models: Sequence[BatchModel], longest_text: int) -> int:
         except MemoryError:
             break
         texts, budget = 2 * texts, tokens
+    torch.cuda.empty_cache()  # else the worst batch's memory stays reserved for good
     return budget

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from telescope.errors import UserError
+from telescope.profiles.regular_files import chunks_of, regular_size
 from telescope.profiles.spec import (
     EncoderSpec,
     ModelSpec,
@@ -25,22 +25,24 @@ def digest(value: Any) -> str:
 
 def content_digest(path: Path) -> str:
     """Of a file, or of a model's or adapter's folder: the same wherever it is moved."""
-    if not path.exists():
-        raise UserError(f"{path} is missing, and the profile needs it. Restore it, or train again.")
+    if not path.is_dir():
+        regular_size(path)
     files = sorted(path.iterdir()) if path.is_dir() else [path]
+    return files_digest([file for file in files if file.suffix in MODEL_FILE_SUFFIXES])
+
+
+def files_digest(files: list[Path]) -> str:
     return digest(
-        [
-            _file_digest(file, file.stat().st_size, file.stat().st_mtime_ns)
-            for file in files
-            if file.suffix in MODEL_FILE_SUFFIXES
-        ]
+        [_file_digest(each, regular_size(each), each.stat().st_mtime_ns) for each in files]
     )
 
 
 @lru_cache(maxsize=256)
 def _file_digest(file: Path, _size: int, _modified_ns: int) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    hashed = hashlib.sha256()
+    for chunk in chunks_of(file):
+        hashed.update(chunk)
+    return hashed.hexdigest()
 
 
 def model_digest(spec: ModelSpec) -> str:

@@ -1,33 +1,35 @@
 """A profile: the one thing that calibration hands to serving."""
 
 import os
-import shutil
-import tempfile
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import tomli_w
 from pydantic import ValidationError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load, save
 
 from telescope.errors import UserError
-from telescope.profiles.fingerprint import content_digest, digest, profile_digest
+from telescope.profiles.adapter import Adapter
+from telescope.profiles.fingerprint import digest, files_digest, profile_digest
+from telescope.profiles.regular_files import array_names, chunks_of, read_whole
 from telescope.profiles.sources import model_source
 from telescope.profiles.spec import ProfileSpec
 from telescope.profiles.thresholds import ThresholdTable
 from telescope.text.sameness import text_digest
+from telescope.writing import staged, write_text
 
 BUILT_IN = Path(__file__).parent
 SPEC_FILE = "profile.toml"
 THRESHOLDS_FILE = "thresholds.json"
 TRAINED_FILE = "training-digests.safetensors"
 CALIBRATED_FILE = "calibration-digests.safetensors"
+
+Content = TypeVar("Content")
 
 
 def built_in_names() -> list[str]:
@@ -57,25 +59,23 @@ class Profile:
                 f"There is no profile {os.fspath(name_or_folder)!r}. Give a folder that holds"
                 f" {SPEC_FILE}, or one of: {', '.join(built_in_names())}."
             )
-        with _reading(folder / SPEC_FILE) as file:
-            spec = ProfileSpec.model_validate(tomllib.loads(file.read_text("utf-8-sig")))
-        thresholds, trained = None, []
+        spec = _parsed(folder / SPEC_FILE, _spec_in)
+        thresholds, trained, calibrated = None, frozenset[int](), {}
         if (folder / THRESHOLDS_FILE).exists():
-            with _reading(folder / THRESHOLDS_FILE) as file:
-                thresholds = ThresholdTable.model_validate_json(file.read_text("utf-8-sig"))
+            thresholds = _parsed(folder / THRESHOLDS_FILE, _thresholds_in)
         if (folder / TRAINED_FILE).exists():
-            with _reading(folder / TRAINED_FILE) as file:
-                trained = load_file(file)["digests"].tolist()
-        calibrated = {}
+            trained = _parsed(folder / TRAINED_FILE, lambda data: _digests_in(data)["digests"])
         if (folder / CALIBRATED_FILE).exists():
-            with _reading(folder / CALIBRATED_FILE) as file:
-                calibrated = {key: frozenset(own.tolist()) for key, own in load_file(file).items()}
+            calibrated = _parsed(folder / CALIBRATED_FILE, _digests_in)
 
         def absolute(key: str, path: str) -> str:
-            return model_source(path, folder) if key == "model" else str((folder / path).resolve())
+            if key == "model":
+                return model_source(path, folder)
+            target = Path(os.path.realpath(folder / path))
+            # The hub's cache links to files with no suffix, which a fingerprint would pass over.
+            return str(target if target.suffix or key == "adapter" else folder / path)
 
-        spec = _map_paths(spec, absolute)
-        return cls(folder.name, spec, thresholds, frozenset(trained), folder, calibrated)
+        return cls(folder.name, _map_paths(spec, absolute), thresholds, trained, folder, calibrated)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -98,52 +98,54 @@ class Profile:
     def save(self, folder: Path, thresholds: ThresholdTable | None = None) -> None:
         """Write the profile, with `thresholds` or none, and copies of its adapters and weights.
 
-        Each file arrives by a rename, weights under a name that their content decides, and
-        `profile.toml` last. So a reader never sees part of a file, or weights of another run.
+        The folder ends with the whole of it, or as it was. Weights arrive under a name that their
+        content decides, and `profile.toml` last, so a reader never sees weights of another run.
         """
         folder = folder.resolve()
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
-                if thresholds:
-                    table = thresholds.model_dump_json(indent=1) + "\n"
-                    Path(staging, THRESHOLDS_FILE).write_text(table, "utf-8")
-                if thresholds and self.calibration_digests:
-                    arrays = {
-                        language: np.array(sorted(own), dtype=np.int64)
-                        for language, own in self.calibration_digests.items()
-                    }
-                    save_file(arrays, Path(staging, CALIBRATED_FILE))
-                if folder != self.folder:
-                    self._stage(Path(staging), folder)
-                for entry in sorted(Path(staging).iterdir(), key=lambda e: e.name == SPEC_FILE):
-                    entry.replace(folder / entry.name)
-            if not thresholds:
-                (folder / THRESHOLDS_FILE).unlink(missing_ok=True)
-            if not (thresholds and self.calibration_digests):
-                (folder / CALIBRATED_FILE).unlink(missing_ok=True)
-            if not self.training_digests:
-                (folder / TRAINED_FILE).unlink(missing_ok=True)
-        except OSError as error:
-            raise UserError(
-                f"Cannot write the profile to {folder}: {error.strerror}. Choose another --out."
-            ) from None
+        optional = [THRESHOLDS_FILE, CALIBRATED_FILE, TRAINED_FILE]
+        with staged(folder, last=SPEC_FILE, remove=optional) as staging:
+            if folder != self.folder:
+                copy = _stage_spec(self.spec, staging, folder)
+                # They differ if an adapter's folder held other files, which were left behind.
+                if thresholds and thresholds.fingerprint == self.fingerprint:
+                    thresholds = thresholds.model_copy(update={"fingerprint": profile_digest(copy)})
+            if thresholds:
+                write_text(staging / THRESHOLDS_FILE, [thresholds.model_dump_json(indent=1), "\n"])
+            if thresholds and self.calibration_digests:
+                _write_digests(staging / CALIBRATED_FILE, self.calibration_digests)
+            if self.training_digests:
+                _write_digests(staging / TRAINED_FILE, {"digests": self.training_digests})
 
-    def _stage(self, staging: Path, folder: Path) -> None:
-        def copied(key: str, path: str) -> str:
-            if key == "model":
-                return path
-            source = Path(path)
-            name = f"{key}-{content_digest(source)[:12]}{'' if source.is_dir() else source.suffix}"
-            if not (folder / name).exists() and not (staging / name).exists():
-                (shutil.copytree if source.is_dir() else shutil.copyfile)(source, staging / name)
-            return name
 
-        spec = _map_paths(self.spec, copied).model_dump(exclude_none=True)
-        (staging / SPEC_FILE).write_text(tomli_w.dumps(spec), "utf-8")
-        if self.training_digests:
-            digests = np.array(sorted(self.training_digests), dtype=np.int64)
-            save_file({"digests": digests}, staging / TRAINED_FILE)
+def _stage_spec(spec: ProfileSpec, staging: Path, folder: Path) -> ProfileSpec:
+    """Writes `profile.toml`, and the weights that `folder` lacks. Returns the copy's spec."""
+
+    @cache
+    def copied(key: str, path: str) -> str:
+        if key == "model":
+            return path
+        if key == "adapter":
+            sources = sorted(Adapter.read(Path(path)).files)
+            name = f"adapter-{files_digest(sources)[:12]}"
+            targets = [Path(name, source.name) for source in sources]
+        else:
+            array_names(Path(path))
+            sources = [Path(path)]
+            name = f"weights-{files_digest(sources)[:12]}.safetensors"
+            targets = [Path(name)]
+        there = [folder / target for target in targets]
+        if all(map(Path.is_file, there)) and files_digest(there) == files_digest(sources):
+            return str(folder / name)
+        for source, target in zip(sources, targets, strict=True):
+            (staging / target).parent.mkdir(exist_ok=True)
+            with (staging / target).open("wb") as file:
+                file.writelines(chunks_of(source))
+        return str(staging / name)
+
+    copy = _map_paths(spec, copied)
+    relative = _map_paths(copy, lambda key, path: path if key == "model" else Path(path).name)
+    write_text(staging / SPEC_FILE, [tomli_w.dumps(relative.model_dump(exclude_none=True))])
+    return copy
 
 
 def _map_paths(spec: ProfileSpec, change: Callable[[str, str], str]) -> ProfileSpec:
@@ -157,10 +159,27 @@ def _map_paths(spec: ProfileSpec, change: Callable[[str, str], str]) -> ProfileS
     return ProfileSpec.model_validate(visit("", spec.model_dump(exclude_none=True)))
 
 
-@contextmanager
-def _reading(file: Path) -> Iterator[Path]:
+def _spec_in(data: bytes) -> ProfileSpec:
+    return ProfileSpec.model_validate(tomllib.loads(data.decode("utf-8-sig")))
+
+
+def _thresholds_in(data: bytes) -> ThresholdTable:
+    return ThresholdTable.model_validate_json(data.decode("utf-8-sig"))
+
+
+def _digests_in(data: bytes) -> dict[str, frozenset[int]]:
+    arrays = {name: each.astype(np.int64, casting="no") for name, each in load(data).items()}
+    return {name: frozenset(each.tolist()) for name, each in arrays.items()}
+
+
+def _write_digests(file: Path, digests: Mapping[str, frozenset[int]]) -> None:
+    file.write_bytes(save({name: np.array(sorted(own), np.int64) for name, own in digests.items()}))
+
+
+def _parsed(file: Path, parse: Callable[[bytes], Content]) -> Content:
+    data = read_whole(file)
     try:
-        yield file
+        return parse(data)
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "content"

@@ -21,11 +21,15 @@ class ModelSpec(_Table):
     adapter: str | None = None
 
 
+def base_of(spec: ModelSpec) -> ModelSpec:
+    return ModelSpec(model=spec.model, revision=spec.revision)
+
+
 class EncoderSpec(ModelSpec):
     """An encoder cut to its lowest `layers`.
 
-    With no `states`, it gives the logit of the classifier in its adapter's folder. With them, it
-    gives its pooled states, computed in floats or in 8-bit integers.
+    `states` says whether a probe's are computed in floats or in 8-bit integers. Only a BERT or a
+    RoBERTa can do the second, and any other takes floats.
     """
 
     adapter: str
@@ -62,6 +66,8 @@ class PartSpec(_Table):
             raise ValueError("a part of the kind encoder needs an `encoder` with no `states`")
         if self.kind == "probe" and not (self.encoder and self.encoder.states):
             raise ValueError("a probe needs an `encoder` with `states`")
+        if self.kind in ("pair", "encoder") and self.weights:
+            raise ValueError(f"a part of the kind {self.kind} has no `weights`")
         return self
 
     @property
@@ -104,6 +110,8 @@ class ScorerSpec(_Table):
     def _is_consistent(self) -> Self:
         if not self.pairs:
             raise ValueError("a scorer needs a pair")
+        if self.combiner.kind == "mean" and self.combiner.weights:
+            raise ValueError("the combiner mean has no `weights`")
         if len(self.named_parts) < len(self.parts):
             raise ValueError("two parts have the same name: give each a `name` of its own")
         return self

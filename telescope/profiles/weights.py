@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from telescope.errors import UserError
+from telescope.profiles.regular_files import array_names
 
 
 class Weights(dict[str, NDArray[np.float32]]):
@@ -19,10 +19,8 @@ class Weights(dict[str, NDArray[np.float32]]):
         self._file = file
         if file is None:
             raise UserError("A part or a combiner in profile.toml lacks its `weights`. Add them.")
-        try:
-            super().__init__(load_file(file))
-        except (OSError, SafetensorError) as error:
-            raise UserError(f"Cannot read {file} ({error}). Train the profile again.") from None
+        array_names(Path(file))
+        super().__init__(load_file(file))
 
     def __missing__(self, name: str) -> NDArray[np.float32]:
         raise UserError(f"{self._file} has no weights for {name!r}. Train the profile again.")

@@ -38,6 +38,8 @@ def write_model(folder, kind="llama", seed=0, dtype="float32", shard_size="1GB",
     shape |= {
         "llama": {"intermediate_size": 64, "num_key_value_heads": 2},
         "gemma2": {"intermediate_size": 64, "head_dim": 8, "final_logit_softcapping": 2.0},
+        "bert": {"intermediate_size": 64, "initializer_range": 0.05},
+        "electra": {"intermediate_size": 64, "initializer_range": 0.05},
         "xlm-roberta": {"intermediate_size": 64, "pad_token_id": 0, "initializer_range": 0.05},
     }.get(kind, {})
     shape = {"vocab_size": VOCABULARY, "initializer_range": 0.2} | shape | settings
@@ -47,7 +49,7 @@ def write_model(folder, kind="llama", seed=0, dtype="float32", shard_size="1GB",
         shape = {"text_config": shape | small, "vision_config": vision | {"intermediate_size": 8}}
     config = AutoConfig.for_model(kind, **shape)
     torch.manual_seed(seed)
-    auto = AutoModel if kind == "xlm-roberta" else AutoModelForCausalLM
+    auto = AutoModel if kind in ("bert", "electra", "xlm-roberta") else AutoModelForCausalLM
     auto.from_config(config, dtype=dtype).save_pretrained(folder, max_shard_size=shard_size)
     write_tokenizer(folder)
     return Path(folder)

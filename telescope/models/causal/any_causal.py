@@ -1,8 +1,6 @@
-"""The general path: any Hugging Face causal model, with any adapters that peft can apply."""
+"""The general path: any Hugging Face causal model, with its adapters."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
@@ -11,39 +9,22 @@ from torch.nn.functional import linear
 
 from telescope.models.batch import TokenBatch
 from telescope.models.causal.attention import Attention
-from telescope.models.loading import loading
-from telescope.models.lora import WEIGHTS_FILE
+from telescope.models.lora import Lora
 from telescope.models.runtime import Runtime
 
 
 class AnyCausal:
     """One resident copy of the base weights, whatever the number of adapters."""
 
-    def __init__(self, model: Any, adapters: Sequence[str], runtime: Runtime) -> None:
+    def __init__(self, model: Any, adapters: Mapping[str | None, Lora], runtime: Runtime) -> None:
         self._model = model.to(runtime.device)
-        self._names = {folder: f"adapter{number}" for number, folder in enumerate(adapters)}
+        self._adapters = {name: lora.to(runtime.device) for name, lora in adapters.items()}
         self._tile = runtime.vocabulary_tile
-        self._peft: Any = None
-        for folder, name in self._names.items():
-            self._add_adapter(folder, name)
         self._longest_unscaled = longest_unscaled(model.config.get_text_config())
-        self._head_is_linear = has_linear_head(model)
-
-    def _add_adapter(self, folder: str, name: str) -> None:
-        from peft import PeftModel
-
-        with loading(folder):
-            Path(folder, WEIGHTS_FILE).stat()  # without it, peft would read a pickle
-            if self._peft is None:
-                self._peft = PeftModel.from_pretrained(self._model, folder, name)
-            else:
-                self._peft.load_adapter(folder, name)
-        self._peft.eval()
-
-    def _using(self, adapter: str | None) -> AbstractContextManager[Any]:
-        if adapter is not None:
-            self._peft.set_adapter(self._names[adapter], inference_mode=True)
-        return self._peft.disable_adapter() if self._peft and adapter is None else nullcontext()
+        self._head_is_linear = True
+        for lora in self._adapters.values():
+            with lora.applied_to(model):  # which also shows whether it fits the model
+                self._head_is_linear &= has_linear_head(model)
 
     def logit_tiles(
         self, batch: TokenBatch, adapters: list[str | None], attend: Attention
@@ -52,7 +33,7 @@ class AnyCausal:
         return [self._logit_tiles(batch, adapter) for adapter in adapters]
 
     def _logit_tiles(self, batch: TokenBatch, adapter: str | None) -> Iterator[Tensor]:
-        with self._using(adapter):
+        with self._adapters[adapter].applied_to(self._model):
             if not self._head_is_linear:
                 return iter(torch.split(self._packed(self._model, "logits", batch), self._tile, 1))
             states = self._packed(self._model.base_model, "last_hidden_state", batch)
@@ -94,12 +75,11 @@ def longest_unscaled(config: Any) -> int | None:
 @torch.no_grad()
 def has_linear_head(model: Any) -> bool:
     """Whether the logits are just a product of the last states. Some models cap or scale them."""
-    head = model.get_output_embeddings()
+    head, ids = model.get_output_embeddings(), torch.arange(4, device=model.device)[None]
+    logits = model(input_ids=ids, use_cache=False).logits
     if type(head) is not torch.nn.Linear or head.bias is not None or model.base_model is model:
         return False
-    ids = torch.arange(4, device=model.device)[None]
     states = model.base_model(input_ids=ids, use_cache=False).last_hidden_state
-    logits = model(input_ids=ids, use_cache=False).logits
     return states.shape[-1] == head.in_features and torch.equal(
-        head(states).float(), logits.float()
+        linear(states, head.weight).float(), logits.float()
     )

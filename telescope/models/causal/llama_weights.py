@@ -1,6 +1,5 @@
 """A Llama model's weights and shape, from its files or from a model that transformers loaded."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -8,10 +7,9 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
-from huggingface_hub.errors import EntryNotFoundError
 from torch import Tensor
 
-from telescope.models.checkpoint import Checkpoint, model_file
+from telescope.models.checkpoint import WEIGHTS_FILE, Checkpoint, optional_file, stored_json
 from telescope.profiles.spec import ModelSpec
 
 EMBEDDING, _HEAD = "model.embed_tokens.weight", "lm_head.weight"
@@ -55,7 +53,7 @@ class LlamaWeights:
     @classmethod
     def read(cls, spec: ModelSpec) -> "LlamaWeights | None":
         """Without transformers, whose import takes seconds. None for all but a plain Llama."""
-        stored = json.loads(model_file(spec, "config.json").read_bytes())
+        stored = stored_json(spec, "config.json")
         config = {name: value for name, value in stored.items() if value is not None}
         rope = config.get("rope_parameters") or {"rope_theta": config.get("rope_theta")}
         is_plain = (
@@ -65,12 +63,9 @@ class LlamaWeights:
             and rope.get("rope_theta")
             and rope.items() <= {"rope_theta": rope["rope_theta"], "rope_type": "default"}.items()
         )
-        if not is_plain:
+        if not is_plain or not (file := optional_file(spec, WEIGHTS_FILE)):  # it may be in shards
             return None
-        try:
-            checkpoint = Checkpoint(config, model_file(spec, "model.safetensors"))
-        except (EntryNotFoundError, FileNotFoundError):  # it may come in shards
-            return None
+        checkpoint = Checkpoint(config, file)
         head = EMBEDDING if config["tie_word_embeddings"] else _HEAD
         declared = _STORED_TYPES.get(config.get("dtype") or config.get("torch_dtype", ""))
         entries = checkpoint.entries

@@ -1,6 +1,6 @@
 """The fast path: a Llama model that spends no matrix product on padding."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -20,7 +20,7 @@ Step = Callable[[Tensor], Tensor]
 Tiles = Callable[[Tensor], Iterator[Tensor]]
 
 
-def can_pack(config: Any, adapters: Mapping[str, Lora | None]) -> bool:
+def can_pack(config: Any, adapters: Iterable[Lora]) -> bool:
     """Merging copies the layers that an adapter changes, so it must keep to the upper half."""
     if config.model_type != "llama" or config.hidden_act != "silu":
         return False
@@ -28,10 +28,7 @@ def can_pack(config: Any, adapters: Mapping[str, Lora | None]) -> bool:
         return False
     layers = config.num_hidden_layers
     upper = tuple(f"model.layers.{index}." for index in range(layers // 2, layers))
-    return all(
-        lora and all(module.startswith(upper) for module in lora.factors)
-        for lora in adapters.values()
-    )
+    return all(module.startswith(upper) for lora in adapters for module in lora.factors)
 
 
 class _Steps:

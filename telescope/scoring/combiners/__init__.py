@@ -4,9 +4,10 @@ A change to how one scores is a new entry in its `VERSIONS`: stored profiles kee
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from telescope.errors import UserError
 from telescope.profiles.spec import ScorerSpec
 from telescope.scoring.parts import Numbers
 
@@ -39,3 +40,14 @@ class Combiner(ABC):
     @abstractmethod
     def score(self, segment: Measured) -> tuple[float, dict[str, float]]:
         """Low is machine-like. Also each part's share in it, if it is a sum of shares."""
+
+
+def check_languages(scorer: ScorerSpec, names: Collection[str]) -> None:
+    """Refuses a language that a sum was not fitted for. `names` are `PART` or `PART.LANGUAGE`."""
+    parts = {name.partition(".")[0] for name in names}
+    for language in scorer.languages:
+        if not any(f"{part}.{language}" in names for part in parts) and parts - {*names}:
+            raise UserError(
+                f"The profile lists the language {language!r}, and its weights were not trained for"
+                " it. Take it out of profile.toml, or train a profile with texts in that language."
+            )

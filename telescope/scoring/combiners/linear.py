@@ -8,7 +8,7 @@ import numpy as np
 
 from telescope.profiles.spec import ScorerSpec
 from telescope.profiles.weights import Weights
-from telescope.scoring.combiners import Combiner, Measured, Tier
+from telescope.scoring.combiners import Combiner, Measured, Tier, check_languages
 from telescope.scoring.parts import LOGIT
 
 TAIL_SCALE = "tail_scale"
@@ -19,6 +19,8 @@ class LinearCombiner(Combiner):
         super().__init__(scorer)
         self._weights = Weights(scorer.combiner.weights)
         self.tail_scale = self._weights[TAIL_SCALE].item()
+        pairs = {name for name, part in scorer.named_parts.items() if part.pair}
+        check_languages(scorer, [name for name in self._weights if name.partition(".")[0] in pairs])
         if cheap := [name for name, part in scorer.named_parts.items() if not part.pair]:
             self.tiers = [Tier(cheap, lambda segment: sum(self._share(n, segment) for n in cheap))]
 

@@ -16,7 +16,7 @@ import numpy as np
 from telescope.models.batch_model import Floats
 from telescope.profiles.spec import ScorerSpec
 from telescope.profiles.weights import Weights
-from telescope.scoring.combiners import Combiner, Measured, Tier
+from telescope.scoring.combiners import Combiner, Measured, Tier, check_languages
 from telescope.scoring.combiners.linear import TAIL_SCALE
 
 Sum = dict[str, Floats]  # by a part's name, alone or with a language
@@ -57,6 +57,8 @@ class MinimumCombiner(Combiner):
             role, *names = path.split("/")
             if role in sums:
                 sums[role][names[0]][names[1]] = array
+        for weights in (*sums["test"].values(), *sums["tier"].values()):
+            check_languages(scorer, weights)
         self._tests = list(sums["test"].values())
         tested = {name for test in self._tests for name in _parts_of(test)}
         self.parts = [name for name in scorer.named_parts if name in tested]

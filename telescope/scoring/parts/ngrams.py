@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from telescope.errors import UserError
 from telescope.models.batch_model import Floats
 from telescope.profiles.spec import PartSpec
 from telescope.profiles.weights import Weights
+from telescope.scoring.combiners.linear import TAIL_SCALE
 from telescope.scoring.parts import LOGIT, Numbers, Part
 from telescope.scoring.runner import BatchRunner
 
@@ -60,7 +62,10 @@ class NgramsPart(Part):
 
     def __init__(self, spec: PartSpec, models: "LoadedModels") -> None:
         super().__init__(spec, models)
-        self._ngrams = Ngrams.among(Weights(spec.weights))
+        stored = Weights(spec.weights)
+        self._ngrams = Ngrams.among(stored)
+        if not self._ngrams and TAIL_SCALE not in stored:
+            raise UserError(f"{spec.weights} holds no n-grams. Train the profile again.")
 
     def measure(self, texts: Sequence[str], runner: BatchRunner) -> list[Numbers]:
         return [{LOGIT: self._ngrams.logit(text)} if self._ngrams else {} for text in texts]

@@ -5,8 +5,7 @@ from safetensors.torch import load_file
 from calibrate.training.encoder import EncoderTuning, tune_encoder
 from calibrate.training.excerpts import Excerpt
 from calibrate.training.run import AdapterShape, TrainingRun
-from telescope.models.encoder import CLASSIFIER_FILE
-from telescope.models.lora import WEIGHTS_FILE
+from telescope.profiles.adapter import CLASSIFIER_FILE, WEIGHTS_FILE
 from telescope.profiles.spec import ModelSpec
 from telescope.settings import Settings
 from tests.support.tiny_models import sample_texts, write_model

@@ -1,7 +1,9 @@
 """What is asked of a hub, and what is kept from it. Every test starts with an empty cache."""
 
 import json
+import shlex
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -96,6 +98,20 @@ def test_a_pickle_is_neither_fetched_nor_sent_to_be_converted(
     with pytest.raises(UserError, match="safetensors"):
         Detector.load(write_spec(tmp_path / "profile", [("tests/pickled", "tests/pickled")]))
     assert conversions == [path for path in hub.requests if path.endswith(file)] == []
+
+
+def test_the_command_in_the_refusal_converts_a_pickled_model(tmp_path):
+    folder = write_model(tmp_path / "model")
+    before = Detector.load(write_spec(tmp_path / "first", [(folder, folder)])).detect([TEXT])
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    with pytest.raises(UserError) as refusal:
+        Detector.load(tmp_path / "first")
+    _, _, program, model, _ = shlex.split(str(refusal.value).partition("profile.toml: ")[2])
+    with patch("sys.argv", ["-c", model, str(converted := tmp_path / "converted")]):
+        exec(program, {})
+    after = Detector.load(write_spec(tmp_path / "second", [(converted, converted)])).detect([TEXT])
+    assert after[0].binoculars == before[0].binoculars
 
 
 @pytest.mark.parametrize(

@@ -71,3 +71,26 @@ def test_auto_is_silent_on_a_machine_with_no_card(monkeypatch, caplog):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     assert Runtime.choose("auto", "auto").device.type == "cpu"
     assert caplog.text == ""
+
+
+@pytest.mark.parametrize(
+    ("built_for", "usable"),
+    [
+        ("sm_75 sm_80 sm_86 sm_90 sm_100 sm_120", [2, 3, 4, 5]),
+        ("sm_50 sm_60 sm_70 sm_75 sm_80 sm_90a", [0, 1, 2, 3, 4]),
+        ("sm_86 compute_86", [3, 4, 5]),
+        ("sm_100a", []),
+        ("gfx90a gfx942", [0, 1, 2, 3, 4, 5]),
+    ],
+)
+def test_auto_takes_only_the_cards_that_torch_has_kernels_for(
+    monkeypatch, caplog, built_for, usable
+):
+    cards = [(6, 0), (7, 0), (7, 5), (8, 9), (9, 0), (12, 0)]  # P100, V100, T4, L4, H100, RTX 5090
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: len(cards))
+    monkeypatch.setattr(torch.cuda, "get_device_capability", cards.__getitem__)
+    monkeypatch.setattr(torch.cuda, "get_arch_list", built_for.split)
+    monkeypatch.setattr(Runtime, "_on", lambda device, _dtype: device)
+    assert Runtime.each("auto", "auto") == ([f"cuda:{index}" for index in usable] or ["cpu"])
+    assert caplog.text.count("has no kernels") == len(cards) - len(usable)

@@ -74,6 +74,14 @@ def test_the_learned_budget_leaves_room_for_a_second_batch_of_the_tightest_stage
     assert learn_token_budget([CountingModel(room=10)], 512) == 512
 
 
+def test_the_warm_up_gives_back_the_memory_of_its_largest_batch(monkeypatch):
+    steps, model = [], CountingModel()
+    monkeypatch.setattr(model, "run", lambda _batch: steps.append("run") or [])
+    monkeypatch.setattr("torch.cuda.empty_cache", lambda: steps.append("release"))
+    learn_token_budget([model], 512)
+    assert steps[-2:] == ["run", "release"]
+
+
 def test_recent_results_forget_the_least_recently_used():
     store = RecentResults(max_tokens=4)
     store.put("key", {(1, 1): np.array(1), (2, 2): np.array(2)})

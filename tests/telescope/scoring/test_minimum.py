@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from telescope import UserError
 from telescope.profiles.profile import Profile
 from telescope.profiles.spec import CombinerSpec
 from telescope.profiles.weights import save_weights
@@ -48,6 +49,12 @@ def test_the_lowest_test_gives_the_score_and_its_shares(combiner):
     assert combiner.score(segment(-1, 3)) == (-10, {"statistics": -10, "encoder": 0})
     assert combiner.score(segment(1, -3, "gl"))[0] == -8
     assert math.isnan(combiner.score(segment(1, np.nan))[0])
+
+
+@pytest.mark.parametrize("name", ["test/new/encoder.es", "tier/early/encoder.es"])
+def test_a_language_that_a_sum_was_not_fitted_for_is_refused(tmp_path, name):
+    with pytest.raises(UserError, match="language 'en'"):
+        combiner_of(WEIGHTS | {name: [1, 0]}, tmp_path)
 
 
 def test_only_the_cascade_reads_an_early_part_and_no_tier_reads_the_pair(combiner):

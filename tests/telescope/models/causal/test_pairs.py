@@ -14,7 +14,7 @@ from transformers import AutoModelForCausalLM
 
 from telescope import Detector, Post, UserError
 from telescope.models.loaded import LoadedModels, place_models
-from telescope.models.loading import load_tokenizer
+from telescope.models.tokenizer import load_tokenizer
 from telescope.profiles.profile import BUILT_IN, Profile
 from telescope.profiles.spec import ModelSpec, PairSpec
 from tests.support.baseline import plain_scores
