@@ -83,7 +83,8 @@ def time_serve(rows: list[Row], profile: str, callers: int) -> tuple[list[Row], 
 
     def ask(row: Row) -> tuple[Row, float]:
         started = time.perf_counter()
-        own.connection.request("POST", "/v1/score", json.dumps({"posts": [row]}).encode())
+        body = json.dumps({"posts": [row]}).encode()
+        own.connection.request("POST", "/v1/score", body, {"Content-Type": "application/json"})
         response = own.connection.getresponse()
         if response.status != http.HTTPStatus.OK:
             raise RuntimeError(response.read().decode())

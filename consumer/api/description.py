@@ -22,17 +22,18 @@ def operation(body: type[BaseModel], settings: ApiSettings) -> dict[str, Any]:
     many = body is ScoreRequest
     refusals = {
         401: "The token is missing or wrong.",
+        403: "The Host header is not localhost or a loopback address.",
         408: f"The body took over {settings.api_upload_seconds:g} seconds to arrive.",
         413: f"The body is over {settings.api_max_body_bytes:,} bytes.",
+        415: "The Content-Type is not application/json.",
         422: "The body is not JSON of this shape"
         + (f", or has over {settings.api_max_posts:,} posts." if many else "."),
-        429: f"The queue is full: it holds {settings.api_queue_posts:,} posts and"
-        f" {settings.api_queue_bytes:,} bytes. Try again after Retry-After.",
+        429: f"The queue for requests of this size is full: it holds {settings.api_queue_posts:,}"
+        f" posts and {settings.api_queue_tokens:,} tokens. Try again after Retry-After.",
         500: "The detector failed, as it does on a broken device.",
         503: "The models are loading, or the server is stopping. Try again after Retry-After.",
     }
-    if not settings.api_token:
-        del refusals[401]
+    del refusals[403 if settings.api_token else 401]
     content = {
         "schema": {"$ref": _REFERENCE.format(model=body.__name__)},
         "example": {"posts": [_EXAMPLE]} if many else _EXAMPLE,

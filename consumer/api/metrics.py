@@ -17,7 +17,12 @@ class ApiMetrics(DetectorMetrics):
         )
         self.queue_posts = gauge("api_queue_posts", "Posts waiting or being scored.")
         self.queue_tokens = gauge("api_queue_tokens", "Their estimated tokens.")
+        self.dropped_connections = counter(
+            "api_dropped_connections", "Connections that the server closed.", "cause"
+        )
+        for cause in ("idle", "limit", "malformed"):
+            self.dropped_connections.labels(cause)
         for route in ROUTES:
             self.request_seconds.labels(route)
-            for status in {200, *STATUS_OF_CAUSE.values()} - {404, 405}:
+            for status in {200, *STATUS_OF_CAUSE.values()} - {403, 404, 405}:
                 self.requests.labels(route, status)

@@ -32,7 +32,7 @@ def run_api(settings: ApiSettings, load: LoadDetector, samples: Sequence[Post]) 
         name, port = listener.getsockname()[:2]
         url = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
         log.info("listening", url=url, http_port=port)
-        asyncio.run(_serve(Server(app, settings), listener, host, process))
+        asyncio.run(_serve(Server(app, settings, metrics), listener, host, process))
 
 
 def listen_for_callers(settings: ApiSettings) -> socket.socket:

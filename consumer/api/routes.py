@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CollectorRegistry
 
-from consumer.api.admission import Admission
+from consumer.api.access import check_media_type, check_token
 from consumer.api.calls import Call, Calls
 from consumer.api.description import operation
 from consumer.api.messages import (
@@ -22,21 +22,22 @@ from consumer.api.messages import (
 )
 from consumer.api.refusals import STATUS_OF_CAUSE, RefusedError, caller_gone
 from consumer.api.settings import ApiSettings
+from consumer.api.uploads import Uploads
 from consumer.observability.health import Health
 from consumer.runtime import probes
 
 
 def scoring_routes(settings: ApiSettings, calls: Calls) -> APIRouter:
-    router, admission, metrics = APIRouter(prefix="/v1"), Admission(settings), calls.metrics
+    router, uploads, metrics = APIRouter(prefix="/v1"), Uploads(settings), calls.metrics
 
     async def answer(route: str, request: Request, read: Callable[[bytes], Call]) -> Any:
         """The cheapest refusals come first, before the body is read."""
         started = monotonic()
         try:
-            admission.check_token(request)
+            check_token(request, settings)
+            check_media_type(request)
             calls.check_loaded()
-            with admission.holding() as hold:
-                call = read(await admission.read_body(request, hold))
+            call = read(await uploads.read(request))
             result = await _unless_gone(calls.answer(call), request)
         except RefusedError as error:
             metrics.requests.labels(route, STATUS_OF_CAUSE[error.cause]).inc()

@@ -6,23 +6,17 @@ from pydantic import PositiveFloat, PositiveInt, SecretStr, field_validator
 
 from consumer.settings import ProcessSettings
 
-_BODIES_IN_MEMORY = 16
-
 
 class ApiSettings(ProcessSettings):
     """docs/api.md explains each."""
 
     api_token: SecretStr | None = None
     api_max_body_bytes: PositiveInt = 1024 * 1024
+    api_max_connections: PositiveInt = 1024
     api_max_posts: PositiveInt = 256
     api_queue_posts: PositiveInt = 512
     api_queue_tokens: PositiveInt = 131_072
     api_upload_seconds: PositiveFloat = 30
-
-    @property
-    def api_queue_bytes(self) -> int:
-        """The most bytes in all the bodies that are arriving."""
-        return _BODIES_IN_MEMORY * self.api_max_body_bytes
 
     @field_validator("api_token")
     @classmethod

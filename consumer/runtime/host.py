@@ -52,6 +52,7 @@ class DetectorHost(Monitor):
             lambda posts: self._watched(lambda detector: detector.detect(posts)),
             most_posts=most_posts,
             wait_seconds=wait_seconds,
+            waited=self._metrics.stage.labels("waiting").observe,
         )
         self._on_batch: Callable[[BatchReport], None] | None = None
         self.loaded = False

@@ -44,6 +44,7 @@ class _Call:
     is_wanted: Callable[[], bool] = lambda: True
     pauses_left: int = _MOST_PAUSES
     verdicts: dict[int, Verdict] = field(default_factory=dict)
+    arrived_at: float | None = field(default_factory=time.monotonic)  # until its first round
     future: Future[Any] = field(default_factory=Future)
 
     def __post_init__(self) -> None:
@@ -72,12 +73,15 @@ class Gatherer(Monitor):
         *,
         most_posts: float = math.inf,
         wait_seconds: float = 0,
+        waited: Callable[[float], None] = lambda seconds: None,
     ) -> None:
-        """A round that has room waits `wait_seconds` for more callers."""
+        """A round that has room waits `wait_seconds` for more callers. `waited` hears how long
+        each `submit` waited for its first round."""
         self._detect = detect
         self._batch_tokens = BatchLimits.of(tokens=batch_tokens).tokens
         self._most_posts = most_posts
         self._wait_seconds = wait_seconds
+        self._waited = waited
         self._calls: list[_Call] = []  # in the order of their turns
         self._lock = threading.Lock()
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="telescope")
@@ -217,6 +221,10 @@ class Gatherer(Monitor):
             self._round = {}
 
     def _judge(self, chosen: _Round) -> None:
+        for call in chosen:
+            if call.arrived_at is not None:
+                self._waited(time.monotonic() - call.arrived_at)
+                call.arrived_at = None
         places = [(call, call.pieces[at].place) for call in chosen for at in range(chosen[call])]
         verdicts = self._detect([call.posts[place] for call, place in places])
         with self._lock:

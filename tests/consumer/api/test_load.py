@@ -47,6 +47,21 @@ def test_a_full_queue_refuses_at_once_and_loses_nothing_that_it_accepted(server)
     assert server.post(posts("f", "g")).status == 200
 
 
+def test_large_requests_are_admitted_by_tokens_and_leave_room_for_small_ones(serve):
+    server = serve(api_queue_tokens=100_000)
+    large = posts(*range(200), text="word " * 240)  # 80,000 tokens
+    small = [posts("one"), posts("a", "few", "more", text="word " * 500)]
+    waiting = hold(server, large, *small)
+    assert server.metric("telescope_api_queue_tokens") == 80_000 + 16 + 3 * 833
+    status, body, _ = server.post(large)
+    assert (status, body["cause"]) == (429, "queue_full")
+    assert "80,000 tokens are in its queue, and the limit is 100,000" in body["detail"]
+    server.clear("hold")
+    assert [len(ids(each)) for each in waiting] == [200, 1, 3]
+    assert last_calls(server, 1000)[:2] == [["0", "1"], ["one"]]
+    assert server.metric("telescope_stage_seconds_count", stage="waiting") == 3
+
+
 def test_a_waiting_call_whose_caller_has_gone_is_never_scored(server):
     first, gone, last = hold(server, posts("a"), posts("gone", "too"), posts("c"))
     gone.close()

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.api_server import posts, reply
+from tests.support.api_server import reply
 from tests.support.rigged_api import SUMMARY
 
 pytestmark = pytest.mark.slow
@@ -92,7 +92,7 @@ def test_it_says_when_a_text_is_missing_too_short_or_too_long(visit, server):
 def test_it_says_when_the_server_is_busy_and_works_when_it_is_not(visit, server):
     page = visit(server)
     server.set("hold")
-    waiting = server.send(posts(*"abcd"))
+    waiting = server.send({"text": FLAGGED}, "/v1/explain")
     server.wait_until_holding()
     check(page, FLAGGED)
     expect(page.get_by_role("alert")).to_contain_text("The server is busy")

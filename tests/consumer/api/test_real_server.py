@@ -57,6 +57,10 @@ def test_the_scoring_routes_need_the_token(real, path, given):
     assert (status, body["cause"], headers["WWW-Authenticate"]) == (401, "unauthorized", "Bearer")
 
 
+def test_with_a_token_any_host_is_answered(real):
+    assert real.post({"posts": []}, Host="telescope-api.example", **TOKEN).status == 200
+
+
 def test_the_other_routes_need_none(real):
     paths = ["/", "/docs", "/openapi.json", "/metrics", "/healthz", "/readyz"]
     assert [real.get(path)[0] for path in paths] == [200] * len(paths)
