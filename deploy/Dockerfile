@@ -15,6 +15,7 @@ ENV PIP_NO_CACHE_DIR=1 \
     TELESCOPE_HTTP_HOST=0.0.0.0
 RUN useradd --uid 10001 --create-home telescope && install -d -o telescope /models /state
 EXPOSE 9464
+EXPOSE 9465
 ENTRYPOINT ["telescope"]
 CMD ["consume"]
 
@@ -36,6 +37,8 @@ ARG EXTRAS
 RUN --mount=from=wheel,source=/wheel,target=/wheel \
     pip install "$(ls /wheel/*.whl)[$EXTRAS]" "torch==$TORCH"
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# GKE mounts the driver there, and does not add it to the linker's cache.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 USER 10001
 ARG BAKE_PROFILE
 RUN if [ -n "$BAKE_PROFILE" ]; then telescope fetch --profile "$BAKE_PROFILE"; fi

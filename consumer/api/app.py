@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
+from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from consumer.api.access import LoopbackHostsOnly
@@ -20,12 +21,13 @@ from telescope.post import Post
 def build_app(
     settings: ApiSettings, calls: Calls, health: Health, samples: Sequence[Post]
 ) -> FastAPI:
-    app = FastAPI(
+    app = FastAPIOffline(  # FastAPI's own /docs loads its scripts from another host
         title="Telescope",
         description="Detects machine-generated text. A verdict is evidence for review, not proof.",
         version=version("telescope-mgt"),
-        docs_url=None,  # FastAPI's own pages load their scripts from another host
         redoc_url=None,
+        favicon_url="static/icon.svg",
+        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 3},
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={RefusedError: _refused, 404: _not_found, 405: _method_not_allowed},
     )
@@ -47,5 +49,5 @@ async def _not_found(request: Request, error: HTTPException) -> Response:
 
 
 async def _method_not_allowed(request: Request, error: HTTPException) -> Response:
-    allowed = (error.headers or {})["Allow"]
-    return refusal_response("method_not_allowed", f"This route takes {allowed}.", error.headers)
+    allowed = (error.headers or {}).get("Allow", "GET")  # the files of /docs name none
+    return refusal_response("method_not_allowed", f"This route takes {allowed}.", {"Allow": allowed})

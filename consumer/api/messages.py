@@ -30,12 +30,12 @@ Time = Annotated[datetime | None, BeforeValidator(_time, json_schema_input_type=
 class PostMessage(BaseModel):
     """A post to judge. Any other key is ignored."""
 
-    text: StrictStr = Field(description="The post, in the markup that the server is set to.")
+    text: StrictStr = Field(description="Plain text, HTML, Markdown or BBCode, as it was posted.")
     id: StrictStr | StrictInt | None = Field(
         default=None, description="Copied to the verdict. Without it: the post's place, from 1."
     )
     language: StrictStr | None = Field(
-        default=None, max_length=64, description="A language to trust, such as es or pt-BR."
+        default=None, max_length=64, description="A hint, such as pt-BR. It settles close calls."
     )
     author: StrictStr | StrictInt | None = Field(default=None, description="Copied to the verdict.")
     time: Time = Field(

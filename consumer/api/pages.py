@@ -1,4 +1,4 @@
-"""The page for trying a text, and the one that shows the OpenAPI description."""
+"""The page for trying a text."""
 
 import json
 from collections.abc import Awaitable, Callable, Sequence
@@ -10,7 +10,6 @@ from consumer.api.settings import ApiSettings
 from telescope.post import Post
 
 _FOLDER = Path(__file__).with_name("static")
-_PAGES = {"index.html": "/", "docs.html": "/docs"}
 _MEDIA_TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -30,7 +29,7 @@ def page_routes(settings: ApiSettings, samples: Sequence[Post]) -> APIRouter:
     router = APIRouter(include_in_schema=False)
     for file in _FOLDER.iterdir():
         if media_type := _MEDIA_TYPES.get(file.suffix):
-            path = _PAGES.get(file.name, f"/static/{file.name}")
+            path = "/" if file.name == "index.html" else f"/static/{file.name}"
             router.add_api_route(path, _constant(file.read_bytes(), media_type))
     setup = {
         "needs_token": settings.api_token is not None,

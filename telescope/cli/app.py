@@ -24,7 +24,7 @@ _MODULES_OF_EXTRA = {
     "clusters": ["umap"],
     "demo": ["confluent_kafka"],
     "files": ["pyarrow", "python_calamine"],
-    "serve": ["fastapi", "starlette", "uvicorn"],
+    "serve": ["fastapi", "fastapi_offline", "h11", "starlette", "uvicorn"],
     "watch": ["quixstreams"],
 }
 

@@ -88,6 +88,11 @@ def test_the_image_copies_what_the_wheel_needs_and_runs_as_no_root():
     assert f"EXPOSE {DEFAULTS.http_port}\n" in dockerfile
 
 
+def test_the_cuda_image_finds_the_driver_where_gke_mounts_it():
+    cuda = (DEPLOY / "Dockerfile").read_text().split(" AS cuda\n")[1].split("\nFROM ")[0]
+    assert "\nENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64\n" in cuda
+
+
 def test_the_image_pins_torch_and_has_the_extras_of_every_command_that_is_deployed():
     dockerfile = (DEPLOY / "Dockerfile").read_text()
     arguments = dict(re.findall(r"^ARG (\w+)=(.+)", dockerfile, re.MULTILINE))

@@ -7,8 +7,9 @@ Run as `python -m tests.support.rigged_api FOLDER`. Files in FOLDER steer it:
 - `hold_loading`: while it exists, the profile does not finish loading.
 - `profile`: the profile's name. An empty one does not load.
 
-A post with the word "poison" makes the detector raise. Each call adds its ids to the file
-`detected`, and one that is told to stop makes `stopped` appear.
+A verdict lists each kind of evasion that its post names. A post with the word "poison" makes the
+detector raise. Each call adds its ids to the file `detected`, and one that is told to stop makes
+`stopped` appear.
 """
 
 import json
@@ -16,6 +17,7 @@ import re
 import sys
 import time
 from pathlib import Path
+from typing import get_args
 
 from consumer.api.process import run_api
 from consumer.api.settings import ApiSettings
@@ -23,6 +25,7 @@ from consumer.demo.samples import sample_posts
 from telescope import UserError, Verdict
 from telescope.errors import CancelledError
 from telescope.scoring.explanation import Explanation, Sentence
+from telescope.verdict import Evasion
 
 SUMMARY = "This post scores like generated text."
 
@@ -56,7 +59,7 @@ class CheapDetector:
     def explain(self, post):
         [verdict] = self.detect([post])
         sentences = [
-            Sentence(match[0], match.span(), 1.0 if "delve" in match[0] else -0.3)
+            Sentence(match[0], match.span(), 1.0 if re.search("delve|tapestry", match[0]) else -0.3)
             for match in re.finditer(r"[^\s.][^.]*\.?", post.text)
         ]
         return Explanation(verdict, {"delving": verdict.score or 0.0}, [], sentences)
@@ -65,12 +68,15 @@ class CheapDetector:
         known = {"id": post.id, "profile": self.name, "author": post.author, "time": post.time}
         if len(post.text.split()) < 4:
             return Verdict(label="undecided", reason="too_short", **known)
+        if "Bonjour" in post.text:
+            return Verdict(label="undecided", reason="unsupported_language", language="fr", **known)
         flagged = "delve" in post.text
         return Verdict(
             label="machine" if flagged else "human",
             language=post.language or "en",
             score=0.5 if flagged else 1.0,
             threshold=0.75,
+            evasion=[kind for kind in get_args(Evasion) if kind in post.text],
             summary=SUMMARY if flagged else None,
             **known,
         )

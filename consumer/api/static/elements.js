@@ -1,4 +1,4 @@
-// Strings become text nodes, and nothing on these pages is ever parsed as HTML.
+// Strings become text nodes, and nothing on this page is ever parsed as HTML.
 
 export const byId = (id) => document.getElementById(id);
 

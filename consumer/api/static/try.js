@@ -1,5 +1,6 @@
 // The form: sends a text to v1/explain, and says why when there is no answer.
 
+import { Drafts } from "./drafts.js";
 import { byId, element } from "./elements.js";
 import { showResult } from "./result.js";
 
@@ -11,10 +12,15 @@ const PROBLEMS = {
   stopping: "The server is shutting down. Check again when it is back.",
 };
 const UNREACHABLE = "The server did not answer. Check that it is running, and try again.";
+const SLOW = "The server has not answered yet. It may be busy or stuck. Still waiting…";
+const TIMED_OUT = "The server did not answer in two minutes. Check its log, and try again.";
+const [SLOW_MS, TIMEOUT_MS] = [10_000, 120_000];
 const SAMPLE_GROUPS = { machine: "Written by a language model", human: "Written by a person" };
 
 const [form, text, sample, token, button] = ["form", "text", "sample", "token", "check"].map(byId);
+const drafts = new Drafts(text, byId("restore"));
 let pending = null;
+const timers = [];
 
 class Problem extends Error {
   constructor(message, field) {
@@ -50,9 +56,20 @@ async function explain(post, signal) {
 function reset() {
   pending?.abort();
   pending = null;
+  timers.splice(0).forEach(clearTimeout);
   button.textContent = "Check";
   byId("result").hidden = true;
   byId("problem").textContent = byId("status").textContent = "";
+}
+
+function showProblem(message, className = "") {
+  Object.assign(byId("problem"), { textContent: message, className: `notice ${className}` });
+  byId("problem").scrollIntoView({ block: "nearest" });
+}
+
+function fail(message) {
+  reset();
+  showProblem(message);
 }
 
 async function check() {
@@ -60,6 +77,7 @@ async function check() {
   const own = (pending = new AbortController());
   const post = text.value;
   button.textContent = byId("status").textContent = "Checking…";
+  timers.push(setTimeout(showProblem, SLOW_MS, SLOW, "waiting"), setTimeout(fail, TIMEOUT_MS, TIMED_OUT));
   try {
     const explanation = await explain(post, own.signal);
     reset();
@@ -67,9 +85,7 @@ async function check() {
     byId("headline").scrollIntoView({ block: "nearest" });
   } catch (error) {
     if (pending !== own) return;
-    reset();
-    byId("problem").textContent = error instanceof Problem ? error.message : UNREACHABLE;
-    byId("problem").scrollIntoView({ block: "nearest" });
+    fail(error instanceof Problem ? error.message : UNREACHABLE);
     if (error.field) error.field.focus();
   }
 }
@@ -84,15 +100,31 @@ text.addEventListener("keydown", (event) => {
 // A verdict must never stand beside a text that it is not about.
 text.addEventListener("input", () => {
   sample.value = "";
+  drafts.edited();
   reset();
 });
 sample.addEventListener("change", () => {
-  if (!sample.value) return;
-  text.value = sample.value;
+  if (!sample.value) return restore();
+  drafts.showSample(sample.value);
   check();
 });
+byId("restore").addEventListener("click", () => {
+  restore();
+  text.focus();
+});
 
-const setup = await (await fetch("static/setup.json")).json();
+function restore() {
+  sample.value = "";
+  drafts.restore();
+  reset();
+}
+
+const setup = await fetch("static/setup.json", { signal: AbortSignal.timeout(SLOW_MS) })
+  .then((response) => response.json())
+  .catch(() => {
+    showProblem(UNREACHABLE);
+    return { needs_token: false, samples: [] };
+  });
 byId("token-field").hidden = !setup.needs_token;
 for (const [label, heading] of Object.entries(SAMPLE_GROUPS)) {
   const options = setup.samples

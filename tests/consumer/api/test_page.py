@@ -1,8 +1,12 @@
 """The two pages, in Chromium."""
 
+from typing import get_args
+
 import pytest
 from playwright.sync_api import expect
 
+from telescope import Verdict
+from telescope.verdict import Evasion
 from tests.support.api_server import reply
 from tests.support.rigged_api import SUMMARY
 
@@ -15,6 +19,7 @@ FLAGGED = "It rained all week. Let us delve into the reasons."
 def visit(browser):
     """On a small phone. No page may ask another host, raise, or scroll sideways."""
     context = browser.new_context(viewport={"width": 320, "height": 640})
+    context.set_default_timeout(180_000)
     page, faults = context.new_page(), []
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)
@@ -23,7 +28,7 @@ def visit(browser):
     def visit(server, path="/"):
         page.on("request", lambda ask: ask.url.startswith(server.url) or faults.append(ask.url))
         page.goto(server.url + path)
-        expect(page.locator("optgroup, #schemas section").first).to_be_attached()
+        expect(page.locator("optgroup, .opblock").first).to_be_attached()
         return page
 
     yield visit
@@ -89,6 +94,55 @@ def test_it_says_when_a_text_is_missing_too_short_or_too_long(visit, server):
     expect(page.get_by_role("alert")).to_contain_text("too long for the server")
 
 
+def test_no_sentence_gets_full_colour_under_a_human_verdict(visit, server):
+    page = visit(server)
+    check(page, "It rained all week. We wove a tapestry.")
+    expect(page.locator("#headline")).to_have_text("Not flagged")
+    expect(page.locator("#shaded .machine.level-1")).to_have_text("We wove a tapestry.")
+    expect(page.locator("#shaded .level-3")).to_have_count(0)
+
+
+def test_it_words_every_kind_of_evasion_and_names_a_language_that_it_lacks(visit, server):
+    page = visit(server)
+    check(page, " ".join(get_args(Evasion)))
+    expect(page.locator("#notes li")).to_have_count(len(get_args(Evasion)))
+    expect(page.locator("#notes")).not_to_contain_text("a disguise")
+    check(page, "Bonjour à tout le monde.")
+    expect(page.locator("#summary")).to_contain_text("reads as French")
+
+
+def test_a_pasted_text_outlasts_samples_and_a_visit_to_another_page(visit, server):
+    page = visit(server)
+    text, sample = page.get_by_label("Text", exact=True), page.get_by_label("Or pick a sample")
+    text.fill(FLAGGED)
+    for index in (1, 2, 0):
+        sample.select_option(index=index)
+    expect(text).to_have_value(FLAGGED)
+    page.goto(f"{server.url}/healthz")
+    page.go_back()
+    expect(text).to_have_value(FLAGGED)
+
+    sample.select_option(index=1)
+    text.press("x")
+    page.reload()
+    page.get_by_role("button", name="Back to your own text").click()
+    expect(text).to_have_value(FLAGGED)
+    expect(page.locator("#restore")).to_be_hidden()
+
+
+def test_it_says_when_the_server_hangs_and_then_gives_up(visit, server):
+    page = visit(server)
+    page.clock.install()
+    server.set("hold")
+    check(page, FLAGGED)
+    server.wait_until_holding()
+    page.clock.fast_forward(10_000)
+    expect(page.get_by_role("alert")).to_contain_text("has not answered yet")
+    page.clock.fast_forward(110_000)
+    expect(page.get_by_role("alert")).to_contain_text("did not answer in two minutes")
+    server.wait_until_queued(0)
+
+
 def test_it_says_when_the_server_is_busy_and_works_when_it_is_not(visit, server):
     page = visit(server)
     server.set("hold")
@@ -125,15 +179,17 @@ def test_a_sample_is_judged_by_real_models_once_the_token_is_right(visit, real):
         expect(token).to_be_focused()
     token.fill("sesame")
     token.press("Enter")
-    expect(page.locator("#shaded .level-3").first).to_be_visible()
+    expect(page.locator("#shaded mark").first).to_be_visible()
     assert page.locator("#shaded").text_content() == page.locator("#text").input_value()
 
 
-def test_docs_shows_every_route_with_this_servers_limits(visit, server):
+def test_docs_shows_every_route_this_servers_limits_and_each_field_of_a_verdict(visit, server):
     page = visit(server, "/docs")
-    routes = ["POST /v1/score", "POST /v1/explain", "GET /healthz", "GET /readyz", "GET /metrics"]
-    expect(page.locator("#routes h3")).to_have_text(routes)
-    expect(page.locator("#routes")).to_contain_text("The body is over 10,000 bytes.")
-    expect(page.locator("#ScoreRequest")).to_contain_text("list of up to 4 PostMessage")
-    for link in page.locator("main a[href^='#']").evaluate_all("all => all.map(a => a.hash)"):
-        assert page.locator(link).count() == 1
+    routes = ["/v1/score", "/v1/explain", "/healthz", "/readyz", "/metrics"]
+    expect(page.locator(".opblock-summary-path")).to_have_text(routes)
+    page.locator(".opblock-summary-path").first.click()
+    expect(page.get_by_text("The body is over 10,000 bytes.")).to_be_visible()
+    expect(page.locator(".models")).to_contain_text("Lower is more machine-like")
+    shown = page.locator(".models").inner_text()
+    for field in Verdict.model_fields.values():
+        assert field.description.replace("`", "") in shown
