@@ -28,7 +28,8 @@ from consumer.runtime import probes
 
 
 def scoring_routes(settings: ApiSettings, calls: Calls) -> APIRouter:
-    router, uploads, metrics = APIRouter(prefix="/v1"), Uploads(settings), calls.metrics
+    router = APIRouter(prefix="/v1", tags=["Scoring"])
+    uploads, metrics = Uploads(settings), calls.metrics
 
     async def answer(route: str, request: Request, read: Callable[[bytes], Call]) -> Any:
         """The cheapest refusals come first, before the body is read."""
@@ -92,7 +93,7 @@ async def _unless_gone(work: Coroutine[Any, Any, Any], request: Request) -> Any:
 
 
 def probe_routes(health: Health, registry: CollectorRegistry) -> APIRouter:
-    router = APIRouter(default_response_class=PlainTextResponse)
+    router = APIRouter(tags=["Monitoring"], default_response_class=PlainTextResponse)
     failing: dict[int | str, dict[str, Any]] = {
         503: {
             "description": "The cause.",
