@@ -10,11 +10,12 @@ import typer
 
 from calibrate.data.examples import DataOptions
 from telescope.cli.file_options import (
-    PANEL,
     EncodingOption,
     FilterOption,
     FormatOption,
+    HumanLabelOption,
     IdColumnOption,
+    MachineLabelOption,
     RowsOption,
     TextColumnOption,
     column_option,
@@ -34,12 +35,6 @@ SeedOption = Annotated[
 ]
 
 
-def _label_option(flag: str, meaning: str) -> Any:
-    return typer.Option(
-        flag, help=f"A label that means {meaning}. Repeatable.", rich_help_panel=PANEL
-    )
-
-
 _DATA_OPTIONS: dict[str, Any] = {
     "text_column": TextColumnOption,
     "label_column": Annotated[str | None, column_option("--label-column", "the label", "label")],
@@ -50,8 +45,8 @@ _DATA_OPTIONS: dict[str, Any] = {
         str | None, column_option("--group-column", "what ties rows together", "group")
     ],
     "id_column": IdColumnOption,
-    "machine_labels": Annotated[list[str] | None, _label_option("--machine-label", "machine")],
-    "human_labels": Annotated[list[str] | None, _label_option("--human-label", "human")],
+    "machine_labels": MachineLabelOption,
+    "human_labels": HumanLabelOption,
     "row_filter": FilterOption,
     "file_format": FormatOption,
     "encoding": EncodingOption,

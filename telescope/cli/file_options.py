@@ -23,10 +23,21 @@ def _condition_option(flag: str, effect: str) -> typer.models.OptionInfo:
     return option
 
 
+def _label_option(meaning: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        f"--{meaning}-label",
+        help=f"A label that means {meaning}. Repeatable.",
+        rich_help_panel=PANEL,
+    )
+    return option
+
+
 TextColumnOption = Annotated[str | None, column_option("--text-column", "the text", "text")]
 IdColumnOption = Annotated[str | None, column_option("--id-column", "the id", "id")]
 AuthorColumnOption = Annotated[str | None, column_option("--author-column", "the author", "none")]
 TimeColumnOption = Annotated[str | None, column_option("--time-column", "the time", "none")]
+MachineLabelOption = Annotated[list[str] | None, _label_option("machine")]
+HumanLabelOption = Annotated[list[str] | None, _label_option("human")]
 FilterOption = Annotated[str | None, _condition_option("--filter", "Read only the rows")]
 DeleteWhenOption = Annotated[
     str | None, _condition_option("--delete-when", "Take as deletions the rows")

@@ -140,7 +140,10 @@ def _opened(path: Path, options: DecisionOptions) -> tuple[InputFile, Iterator[R
             return file, chain(list(islice(rows, 1)), rows)
         except UserError as error:
             problems.append(str(error))
-    raise UserError(problems[0].replace("--text-column or its like", "--id-column"))
+    advice = "Call the column of ids post_id, or give --id-column"
+    raise UserError(
+        problems[0].replace("Name the right one with --text-column or its like", advice)
+    )
 
 
 def _decided(file: InputFile, rows: Iterator[Row], options: DecisionOptions) -> Iterator[_Decided]:

@@ -16,7 +16,13 @@ from telescope.profiles.thresholds import AccountThresholds
 from telescope.review.audit import DEFAULT_SHARE, Drawable, audit_cases, audit_places
 from telescope.review.formats import Case, Decision, date_of
 from telescope.review.shortlist import WAITING_DAYS, Shortlist
-from telescope.review.suspects import Suspect, suspect_account, suspect_campaign, suspect_post
+from telescope.review.suspects import (
+    Suspect,
+    SuspectPost,
+    suspect_account,
+    suspect_campaign,
+    suspect_post,
+)
 from telescope.verdict import Deletion, SummaryLanguage, Verdict
 
 _NO_DAY = NO_TIME // DAY_MS
@@ -42,7 +48,7 @@ class Review:
         self._posts: dict[int, BytesIO] = defaultdict(BytesIO)
         self._suspects: dict[int, list[Suspect]] = defaultdict(list)
         self._histories: dict[str, History] = defaultdict(History)
-        self._deleted: set[str] = set()
+        self._withdrawn: set[str] = set()  # posts that nobody is given to read
         self._reset_until: dict[str, int] = {}
         self.authors: dict[str, str | None] = {}  # of the posts of campaigns
         self.has_decided_post = False
@@ -56,7 +62,7 @@ class Review:
             if isinstance(event, Verdict):
                 self._add_verdict(event)
             elif isinstance(event, Deletion):
-                self._deleted.add(shortened(event.id))
+                self._withdrawn.add(shortened(event.id))
             else:
                 author, until = shortened(event.author), milliseconds(event.until)
                 self._reset_until[author] = max(until, self._reset_until.get(author, until))
@@ -88,7 +94,7 @@ class Review:
         author = shortened(verdict.author) if verdict.author else None
         if self._decisions and not self.has_decided_post:
             self.has_decided_post = post in self._decisions
-        self._deleted.discard(post)  # it was restored
+        self._withdrawn.discard(post)  # it was restored
         lines = self._posts[entry.time // DAY_MS]
         if verdict.label != "undecided":
             lines.write(to_json([post, author, verdict.evidence, entry]) + b"\n")
@@ -103,9 +109,9 @@ class Review:
         authors: set[str] = set()
         for post, author, evidence, entry in self._read(stored):
             if author and entry.time <= self._reset_until.get(author, NO_TIME - 1):
-                continue
-            if post not in self.authors:  # or else its campaign stands for it
-                if self._audit_places and post not in self._deleted:
+                self._withdrawn.add(post)
+            elif post not in self.authors:  # or else its campaign stands for it
+                if self._audit_places and post not in self._withdrawn:
                     drawable[post] = author, evidence
                 if author and not self._passed_audit(post):
                     self._histories[author].add(entry)
@@ -117,9 +123,8 @@ class Review:
         for suspect in suspects:
             if suspect.time == NO_TIME:
                 suspect = suspect._replace(time=day * DAY_MS)
-            if standing := [post for post in suspect.posts if post.id not in self._deleted]:
-                self._shortlist.offer(suspect._replace(posts=standing))
-            elif suspect.kind == "account":  # removing a bot's posts does not clear it
+            # Removing a bot's posts does not clear it.
+            if suspect.kind == "account" or self._standing(suspect):
                 self._shortlist.offer(suspect)
         return drawable
 
@@ -141,12 +146,16 @@ class Review:
             if not places:
                 break
             human_evidence = self._human_evidence(suspect)
-            case = self._shortlist.take(suspect, day, human_evidence)
+            to_read = suspect._replace(posts=self._standing(suspect) or suspect.posts)
+            case = self._shortlist.take(to_read, day, human_evidence)
             for post in case.posts:
                 drawable.pop(post, None)
             if human_evidence is None:
                 yield case.model_copy(update={"rank": (shown := shown + 1)})
             places -= human_evidence is None or not is_last
+
+    def _standing(self, suspect: Suspect) -> list[SuspectPost]:
+        return [post for post in suspect.posts if post.id not in self._withdrawn]
 
     def _human_evidence(self, suspect: Suspect) -> float | None:
         """That of its decided posts, if they are all human. A campaign's must all be decided."""

@@ -5,6 +5,8 @@ import json
 import random
 import re
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -99,3 +101,28 @@ def test_the_sample_file_is_read(tmp_path):
         ("007", "human", "es", "hotel-1"),
         ("008", "machine", "es", "hotel-1"),
     ]
+
+
+@pytest.mark.slow
+def test_the_guide_adds_french_to_the_languages_of_a_profile(run_as_written, tiny_profile):
+    human = "nous sommes rentrés à la maison avec les enfants et on a bien ri de tout ça hier soir"
+    machine = (
+        "cela offre une expérience qui est à la fois mémorable et unique pour vous et vos amis"
+    )
+    labelled = [(text, "human", "fr") for text in jumbled(human, 500, seed=0)]
+    labelled += [(text, "machine", "fr") for text in jumbled(machine, 40, seed=1)]
+    write_csv("french.csv", [("text", "label", "language"), *labelled])
+    stream = jumbled(human, 130, seed=2) + jumbled(HUMAN_WORDS, 130, seed=3)
+    write_csv("stream.csv", [["text"], *([text] for text in stream)])
+    shutil.copytree(tiny_profile, "telescope/profiles/default")
+
+    for line in "".join(blocks("languages.md", "sh")).splitlines():
+        if line.startswith("telescope "):
+            run_as_written(line)
+        else:
+            subprocess.run(line, shell=True, check=True)
+
+    [before] = Detector.load(tiny_profile).detect([human])
+    assert before.reason == "unsupported_language"
+    after = Detector.load("seven").detect([human, HUMAN_WORDS])
+    assert [(each.language, each.reason) for each in after] == [("fr", None), ("en", None)]

@@ -14,9 +14,12 @@ from telescope.cli.accounts.thresholds import named_thresholds, thresholds_for
 from telescope.cli.file_options import (
     EncodingOption,
     FormatOption,
+    HumanLabelOption,
     IdColumnOption,
+    MachineLabelOption,
     RowsOption,
     TextColumnOption,
+    column_option,
 )
 from telescope.cli.review.links import LinkTemplate
 from telescope.cli.review.reading import read_campaigns, read_texts, read_verdicts
@@ -24,7 +27,7 @@ from telescope.cli.review.table import case_table
 from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.files import FileFormat, InputFile
-from telescope.files.decisions import Decisions, read_decisions
+from telescope.files.decisions import DecisionOptions, Decisions, read_decisions
 from telescope.review import Case, Review
 from telescope.review.audit import DEFAULT_SHARE
 from telescope.settings import Settings
@@ -75,10 +78,15 @@ def review(
     rows: RowsOption = None,
     file_format: FormatOption = None,
     encoding: EncodingOption = None,
+    label_column: Annotated[
+        str | None, column_option("--label-column", "the decision", "decision")
+    ] = None,
+    machine_labels: MachineLabelOption = None,
+    human_labels: HumanLabelOption = None,
 ) -> None:
     """Give each day's cases that most deserve a moderator, the best first.
 
-    The options for an input file describe --posts.
+    The options for an input file describe --posts, and those for labels --decisions.
     """
     if not 0 <= audit <= 1:
         raise UserError("--audit is a share from 0 to 1. 5% is 0.05.")
@@ -91,7 +99,8 @@ def review(
         note("Warning: --posts and --link are shown only in a --report.")
     settings = Settings.load(text_field=text_column, id_field=id_column)
     named = named_thresholds(profile)
-    decided = read_decisions(decisions) if decisions else Decisions()
+    labels = DecisionOptions(None, label_column, machine_labels, human_labels)
+    decided = read_decisions(decisions, labels) if decisions else Decisions()
     queue = Review(
         per_day,
         audit=audit,

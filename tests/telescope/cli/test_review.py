@@ -75,11 +75,12 @@ def test_the_summary_follows_its_setting(review, monkeypatch):
 
 
 def test_decisions_and_campaigns_are_read_from_their_files(review):
-    def kinds(**files):
-        return [case["kind"] for case in cases(review("--json", "--audit", 0, **files))]
+    def kinds(*options, **files):
+        return [case["kind"] for case in cases(review("--json", "--audit", 0, *options, **files))]
 
     assert kinds(decisions="Post ID;Decision\np-1;Human\n") == ["account"]
     assert kinds(decisions="post_id,decision,kind,chance\n", campaigns="") == ["account", "post"]
+    assert kinds("--human-label", "kept", decisions="id,label\np-1,kept\n") == ["account"]
     assert kinds(campaigns=json.dumps(CAMPAIGN)) == ["account", "campaign"]
     assert "no decision in" in review(decisions="post_id,decision\n7,human\n").stderr
 

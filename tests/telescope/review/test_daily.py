@@ -134,6 +134,7 @@ def test_one_post_decided_as_machine_keeps_the_case():
     decisions = decided("human", BOT[:3]) | decided("machine", BOT[3:4])
 
     assert cases_of(BOT, decisions=decisions) == cases_of(BOT)
+    assert names([*BOT, Deletion(id="bot-3")], decisions=decisions) == ["01/bot"]
 
 
 def test_a_post_that_passed_an_audit_is_no_evidence_and_clears_nobody():
@@ -187,6 +188,15 @@ def test_a_campaign_is_one_case_in_place_of_its_posts_on_the_day_of_its_last():
     assert (case.posts, case.score) == ([each.id for each in members], 4.1)
     for label in ("human", "copied"):
         assert cases_of(events, campaigns=[campaign(members, label, None)]) == cases_of(events)
+
+
+def test_a_campaign_does_not_show_the_post_of_an_erased_account():
+    members = [post_verdict(f"u{n}", 0, 3, day=0) for n in range(5)]
+    erased = AccountReset(author="u0", reset="erase", until=START)
+
+    [case] = cases_of([*members, erased], campaigns=[campaign(members)])
+
+    assert case.posts == [each.id for each in members[1:]]
 
 
 def test_one_person_in_a_campaign_does_not_clear_it():
