@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from calibrate.data.scores import Scores
-from calibrate.fitting.calibration import Goal, fit_languages
+from calibrate.fitting.goal import Goal, fit_languages
 
 LANGUAGES = ["es", "ca", "gl", "eu", "pt", "en"]
 

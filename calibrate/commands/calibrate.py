@@ -1,5 +1,6 @@
 """`telescope calibrate`."""
 
+import math
 import shlex
 from dataclasses import replace
 from enum import StrEnum
@@ -7,28 +8,24 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.table import Table
 
-from calibrate.commands.options import (
-    DEFAULT_LIMIT,
-    DataArgument,
-    LimitOption,
-    SeedOption,
-    with_data_options,
-)
-from calibrate.data.examples import DataOptions, read_examples
-from calibrate.fitting.bands import band_names
-from calibrate.fitting.calibration import Calibration, Goal, calibrated
-from calibrate.reports.tables import figure_table, print_tables
+from calibrate.commands.options import DEFAULT_LIMIT, DataArgument, SeedOption, with_data_options
+from calibrate.data.examples import DataOptions, examples_in
+from calibrate.fitting.goal import Goal
 from telescope.cli.file_options import column_option
 from telescope.cli.options import MarkupOption, ProfileOption
-from telescope.cli.terminal import note, plain
+from telescope.cli.terminal import note
 from telescope.errors import UserError
+from telescope.files.decisions import DecisionOptions, read_decisions
+from telescope.files.verdicts import holds_verdicts
 from telescope.profiles.profile import SPEC_FILE, THRESHOLDS_FILE, Profile
 from telescope.settings import Settings
 
 DEFAULT_FPR = 0.01
 DEFAULT_AUTHORS = 300
+# Of each language. A mixture needs more texts than a quantile, and verdicts cost no scoring.
+_UNLABELLED_LIMIT, _VERDICT_LIMIT = 2000, 20_000
+_FLAGS_WITHIN_LIMIT = 4  # at a low rate, the limit leaves room for so many texts under a threshold
 
 
 class Objective(StrEnum):
@@ -53,7 +50,19 @@ def calibrate(
         typer.Option(help="The share of human posts to flag.", show_default=str(DEFAULT_FPR)),
     ] = None,
     profile: ProfileOption = None,
-    limit: LimitOption = DEFAULT_LIMIT,
+    all_human: Annotated[
+        bool, typer.Option(help="Take texts that have no label as human: none may be generated.")
+    ] = False,
+    decisions: Annotated[
+        Path | None,
+        typer.Option(help="Moderators' decisions on some of the posts, as `review` gives them."),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            min=0, help="The most rows to use of each language; 0 is all.", show_default="enough"
+        ),
+    ] = None,
     crop: Annotated[
         float, typer.Option(min=0, max=1, help="The share of texts to cut to a post's length.")
     ] = 0.0,
@@ -69,22 +78,65 @@ def calibrate(
         int, typer.Option(min=0, help="The most authors to calibrate accounts on; 0 is all.")
     ] = DEFAULT_AUTHORS,
 ) -> None:
-    """Fit a profile's thresholds, by language and length, and for accounts."""
+    """Fit thresholds by language and length, and for accounts, on texts or their verdicts."""
+    from calibrate.data.stream_verdicts import StreamVerdicts
+    from calibrate.fitting.calibration import calibrated, calibrated_on_verdicts
+    from calibrate.reports.calibration import show_calibration
+
     goal = Goal(_rate(objective, fpr), seed)
     settings = Settings.load(profile=profile, markup=markup)
     loaded = Profile.load(settings.profile)
     if not overwrite:
         _protect_other_profile(out, loaded)
     options = replace(options, author_column=author_column)
-    examples = read_examples(data, options, need_labels=objective is Objective.F1)
     authors = max_authors if author_column else None
-    result = calibrated(loaded, examples, goal, settings, limit=limit, crop=crop, authors=authors)
+    files = [options.open(path) for path in data]
+    verdict_files = [file for file in files if holds_verdicts(file)]
+    if verdict_files and (crop or markup or len(verdict_files) < len(files)):
+        raise UserError(
+            f"{verdict_files[0].name} holds verdicts and no texts. Give it without --crop, --markup"
+            " and files of texts."
+        )
+    if verdict_files and options.row_filter and not decisions:
+        raise UserError("--filter chooses among texts or --decisions, not among verdicts.")
+    # The options for an input file describe the texts or, beside verdicts, the decisions.
+    layout = DecisionOptions(
+        machine_labels=options.machine_labels, human_labels=options.human_labels
+    )
+    layout = options.for_decisions if verdict_files else layout
+    read = read_decisions(decisions, layout) if decisions else None
+    if verdict_files:
+        stream = StreamVerdicts.read(files, options, loaded, read)
+        stream = stream.taken_as_human() if all_human else stream
+        limit = _enough(_VERDICT_LIMIT, goal) if limit is None else limit
+        result = calibrated_on_verdicts(loaded, stream, goal, limit=limit, authors=authors)
+        has_authors = any(stream.authors)
+    else:
+        examples = examples_in(files, options, need_labels=not (goal.fpr or decisions))
+        if all_human:
+            examples = [replace(each, label=each.label or "human") for each in examples]
+        found = {} if read is None else read.for_posts(example.id for example in examples)
+        usual = DEFAULT_LIMIT if all(each.label for each in examples) else _UNLABELLED_LIMIT
+        result = calibrated(
+            loaded,
+            examples,
+            goal,
+            settings,
+            limit=_enough(usual, goal) if limit is None else limit,
+            crop=crop,
+            authors=authors,
+            decided={post: decision.truth for post, decision in found.items()},
+        )
+        has_authors = any(example.author for example in examples)
     result.profile.save(out, result.table)
-    print_tables([_bands(result), _rates(result)])
-    _say_what_changed(result)
-    if not author_column and any(example.author for example in examples):
+    show_calibration(result)
+    if has_authors and not author_column:
         note("The data has authors. To calibrate accounts on them, add --author-column author.")
     note(f"Wrote the profile to {out}. Serve it with TELESCOPE_PROFILE={_quoted(out)}")
+
+
+def _enough(usual: int, goal: Goal) -> int:
+    return max(usual, math.ceil(_FLAGS_WITHIN_LIMIT / goal.fpr)) if goal.fpr else usual
 
 
 def _rate(objective: Objective, fpr: float | None) -> float | None:
@@ -118,40 +170,3 @@ def _protect_other_profile(out: Path, profile: Profile) -> None:
 
 def _quoted(folder: Path) -> str:
     return shlex.quote(str(folder.resolve()))
-
-
-def _bands(result: Calibration) -> Table:
-    table = figure_table(["Language"], ["Tokens", "Texts", "Flagged below"])
-    for language in result.changed:
-        bands = result.table.languages[language]
-        names = band_names([band.min_tokens for band in bands])
-        for name, band in zip(names, bands, strict=True):
-            table.add_row(plain(language), name, f"{band.texts:,}", f"{band.threshold:.4f}")
-    return table
-
-
-def _rates(result: Calibration) -> Table:
-    title = "False positives on your human texts, which the new thresholds were fitted on"
-    table = figure_table(["Language"], ["Before", "After"], title)
-    for language in result.changed:
-        counts = (result.flagged(each, language) for each in (result.earlier, result.table))
-        rates = (f"{k / n:.1%} ({k:,} of {n:,})" if n else "uncalibrated" for k, n in counts)
-        table.add_row(plain(language), *rates)
-    return table
-
-
-def _say_what_changed(result: Calibration) -> None:
-    kept = [language for language in result.table.languages if language not in result.changed]
-    note(
-        f"Changed the thresholds of {', '.join(result.changed)}."
-        + (f" Kept those of {', '.join(kept)}, each at its earlier rate." if kept else "")
-    )
-    people = result.table.accounts
-    if people and result.earlier and people is result.earlier.accounts:
-        note("Kept the account thresholds.")
-    elif people:
-        note(
-            f"Fitted accounts on {people.authors:,} authors. Evidence varies by {people.between:g}"
-            f" between people and {people.within:g} within a person. An account is flagged above"
-            f" {people.threshold:g}."
-        )

@@ -1,5 +1,6 @@
 """Scores data sets on the serving path, through the cache, with progress and an estimate."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,6 +19,7 @@ from telescope.scoring.pipeline import Pipeline
 from telescope.scoring.runner import BatchRunner
 from telescope.scoring.scorer import NumbersByText
 from telescope.settings import Settings
+from telescope.text.language import unsupported_advice
 
 # Model-written.
 _PROBE_TEXTS = (
@@ -39,6 +41,15 @@ class _BatchProgress(Monitor):
 def batch_progress(title: str, tokens: int) -> Iterator[Monitor]:
     with progress(title, tokens, resumable=True) as bar:
         yield _BatchProgress(bar)
+
+
+def report_unscored(measurements: Sequence[Measurement], profile: Profile, outcome: str) -> None:
+    if reasons := Counter(filter(None, (each.reason for each in measurements))):
+        counts = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common())
+        note(f"{outcome}, as they have no score: {counts}.")
+    unsupported = (each for each in measurements if each.reason == "unsupported_language")
+    if languages := Counter(each.language for each in unsupported):
+        note(unsupported_advice(languages, profile.spec.languages))
 
 
 class CachedScoring:

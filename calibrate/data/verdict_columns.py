@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from calibrate.data.examples import UNKNOWN
 from calibrate.data.scores import Integers, Mask, Numbers, numbered
 from calibrate.data.seen import stored_digest
 from telescope.cli.terminal import note, progress
@@ -29,6 +30,7 @@ _NUMBERS = (*_MEASURED, "cleared", "partition", "offset")
 _COLUMNS = (*_STRINGS, *_NUMBERS, "digest")
 _NO_SOURCE = Source(topic="", partition=0, offset=0)
 _ROWS_BETWEEN_UPDATES = 4096
+_LONGEST_LANGUAGE = 16  # characters: in an array, every string takes the room of the longest
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,14 @@ class VerdictColumns:
         columns = {name: getattr(self, name)[rows] for name in _COLUMNS}
         fields = {name: column[rows] for name, column in self.fields.items()}
         return replace(self, fields=fields, **columns)
+
+    @property
+    def language_codes(self) -> NDArray[np.str_]:
+        return np.array([(code or UNKNOWN)[:_LONGEST_LANGUAGE] for code in self.language], str)
+
+    @property
+    def token_counts(self) -> Integers:
+        return self.tokens.clip(0, 2**31).astype(np.int64)
 
     @property
     def are_only_flags(self) -> bool:

@@ -41,10 +41,12 @@ def profile_runs(
         seen.report(kept=0)
     columns = grouping_columns([example.to_record() for example in examples], by, "Check --by.")
 
-    from calibrate.data.scoring import CachedScoring
+    from calibrate.data.scoring import CachedScoring, report_unscored
 
     posts = [example.to_post() for example in examples]
     measured = [CachedScoring(profile, settings).measure(posts) for profile in profiles.values()]
+    for profile, own in zip(profiles.values(), measured, strict=True):
+        report_unscored(own, profile, f"Undecided by {profile.name}")
     # A seen text may come in other markup, which only its measurement sees through.
     digests = ([stored_digest(each.text_digest) for each in own] for own in measured)
     is_new = [seen.admits(*own) for own in zip(*digests, strict=True)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibrate.data.examples import UNKNOWN, DataOptions
+from calibrate.data.examples import DataOptions
 from calibrate.data.scores import Mask, Numbers, Scores, numbered
 from calibrate.data.seen import SeenTexts
 from calibrate.data.verdict_columns import VerdictColumns, read_columns
@@ -21,7 +21,6 @@ from telescope.files.input_file import refuse_if_mostly_unreadable
 from telescope.profiles.profile import Profile
 
 _HOW_TO_KEEP = "Keep it with `score --keep {0}` or TELESCOPE_KEEP_FIELDS={0}."
-_LONGEST_LANGUAGE = 16  # characters: in an array, every string takes the room of the longest
 _RANKED_KINDS = ("account", "post", "campaign")
 
 
@@ -141,8 +140,8 @@ def _run(
     scores = Scores(
         score=np.select([undecided, cleared], [np.inf, np.nan], verdicts.score),
         is_machine=is_machine,
-        language=np.array([(code or UNKNOWN)[:_LONGEST_LANGUAGE] for code in verdicts.language]),
-        tokens=verdicts.tokens.clip(0, 2**31).astype(np.int64),
+        language=verdicts.language_codes,
+        tokens=verdicts.token_counts,
         group=np.where(groups.astype(bool), numbered(groups.tolist()), -1 - np.arange(len(groups))),
     )
     ratios = np.where(undecided & np.isnan(verdicts.binoculars), np.inf, verdicts.binoculars)

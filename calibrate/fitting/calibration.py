@@ -1,56 +1,36 @@
-"""From examples to a profile's threshold table."""
+"""From texts, or from verdicts, to a profile with new thresholds."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from calibrate.data.cropping import cropped
 from calibrate.data.examples import Example, sample
-from calibrate.data.scores import Scores
-from calibrate.data.seen import SeenTexts, stored_digest
+from calibrate.data.samples import Sample
+from calibrate.data.seen import SeenTexts
+from calibrate.data.stream_verdicts import StreamVerdicts
 from calibrate.fitting.accounts import TooFewAuthorsError, author_sample, fit_accounts
 from calibrate.fitting.cascade import cascade_margins
-from calibrate.fitting.conformal import conformal_bands, texts_needed
-from calibrate.fitting.roc import FEWEST_IN_LANGUAGE, roc_bands
-from telescope.cli.terminal import note
-from telescope.errors import UserError
+from calibrate.fitting.contamination import Contamination, contamination
+from calibrate.fitting.goal import Goal, fit_languages
+from telescope.files.labels import Truth
 from telescope.profiles.profile import Profile
-from telescope.profiles.thresholds import Band, Tail, ThresholdTable
+from telescope.profiles.thresholds import Tail, ThresholdTable
 from telescope.scoring.judging import judge
 from telescope.scoring.measurement import Measurement
 from telescope.settings import Settings
-from telescope.text.sameness import text_digest, text_key
+from telescope.text.printable import note
+from telescope.text.sameness import text_key
 
+__all__ = ["Calibration", "Goal", "calibrated", "calibrated_on_sample", "calibrated_on_verdicts"]
 
-@dataclass(frozen=True)
-class Goal:
-    """`fpr` is the false positive rate to keep to, or None for the best macro-F1."""
+# With so many unlabelled posts flagged, and that share of them, an author may be no person.
+_SUSPECT_FLAGS, _SUSPECT_SHARE = 3, 0.3
+_MOST_EARLIER_IDS = 20
 
-    fpr: float | None
-    seed: int = 0
-
-    @property
-    def objective(self) -> Literal["fpr", "f1"]:
-        return "fpr" if self.fpr else "f1"
-
-    def shortage(self, human: int, machine: int) -> str | None:
-        """Why so few texts are not enough for a language."""
-        if self.fpr and human < texts_needed(self.fpr):
-            return (
-                f"a false positive rate of {self.fpr:g} needs {texts_needed(self.fpr):,} human"
-                f" texts a language, and there are {human:,}"
-            )
-        if not self.fpr and min(human, machine) < FEWEST_IN_LANGUAGE:
-            return (
-                f"macro-F1 needs {FEWEST_IN_LANGUAGE} human and {FEWEST_IN_LANGUAGE} generated"
-                f" texts a language, and there are {human:,} and {machine:,}"
-            )
-        return None
-
-    def refusal(self, shortage: str) -> UserError:
-        other = "raise --fpr" if self.fpr else "use --objective fpr, which needs only human text"
-        return UserError(f"Too little data: {shortage}. Add texts, raise --limit, or {other}.")
+Authored = tuple[str | None, Truth | None, Measurement]
 
 
 @dataclass(frozen=True)
@@ -61,13 +41,21 @@ class Calibration:
     table: ThresholdTable
     earlier: ThresholdTable | None  # the profile's own, if they were for its models
     changed: list[str]  # the languages that were fitted
-    human: list[Measurement] = field(repr=False)
+    sample: Sample  # in which the texts that were set aside count as generated
+    # Of each language that has unlabelled texts. Each `order` holds rows of `sample`.
+    contamination: Mapping[str, Contamination]
 
     def flagged(self, table: ThresholdTable | None, language: str) -> tuple[int, int]:
         """How many of the human texts `table` flags, and how many it judges."""
-        own = (each for each in self.human if each.language == language)
-        labels = Counter(judge(each, table).label for each in own)
-        return labels["machine"], labels["machine"] + labels["human"]
+        scores = self.sample.scores
+        own = scores[(scores.language == language) & ~scores.is_machine].decided()
+        bands = (table.band(language, n) if table else None for n in own.tokens.tolist())
+        flags = [s < band.threshold for s, band in zip(own.score, bands, strict=True) if band]
+        return int(sum(flags)), len(flags)
+
+    def with_table(self, **changes: object) -> "Calibration":
+        table = self.table.model_copy(update=changes)
+        return replace(self, table=table, profile=replace(self.profile, thresholds=table))
 
 
 def calibrated(
@@ -79,108 +67,150 @@ def calibrated(
     limit: int = 0,
     crop: float = 0.0,
     authors: int | None = None,
+    decided: Mapping[str, Truth] | None = None,
 ) -> Calibration:
-    """With `authors`, account thresholds are fitted too, on so many authors at most; 0 is all."""
-    generating = {example.author for example in examples if example.label == "machine"}
-    seen = SeenTexts([profile], calibration=False)
-    usable = seen.new_among(_usable(examples, goal))
-    seen.report(len(usable))
-    examples = sample(usable, limit, goal.seed)
-    machine = sum(example.label == "machine" for example in examples)
-    if shortage := goal.shortage(len(examples) - machine, machine):
-        raise goal.refusal(shortage)
-    whole = [text_digest(example.text) for example in examples]
-    examples = [cropped(example, crop, goal.seed) for example in examples]
+    """An example with no label may be generated. `decided` says who wrote some, by their ids.
 
-    from calibrate.data.scoring import CachedScoring
+    With `authors`, account thresholds are fitted too, on so many authors at most; 0 is all.
+    """
+    decided = decided or {}
+    generating = {e.author for e in examples if decided.get(e.id, e.label) == "machine"}
+    seen = SeenTexts([profile], calibration=False)
+    usable = seen.new_among(_usable(examples, goal, decided))
+    seen.report(len(usable))
+    whole = sample(usable, limit, goal.seed)
+    machine = sum(example.label == "machine" for example in whole)
+    if shortage := goal.shortage(len(whole) - machine, machine):
+        raise goal.refusal(shortage)
+
+    from calibrate.data.scoring import CachedScoring, report_unscored
 
     scoring = CachedScoring(profile, settings)
-    measurements = scoring.measure([example.to_post() for example in examples])
-    if reasons := Counter(filter(None, (measurement.reason for measurement in measurements))):
-        counts = ", ".join(f"{reason} {count:,}" for reason, count in reasons.most_common())
-        note(f"Left out, as they have no score: {counts}.")
+
+    def measured(some: Sequence[Example]) -> list[Measurement]:
+        return scoring.measure([cropped(each, crop, goal.seed).to_post() for each in some])
+
+    def peoples_posts() -> Iterable[Authored]:
+        people = [example for example in usable if example.author not in generating]
+        own = author_sample(people, authors or 0, goal.seed)
+        return ((e.author, e.label, m) for e, m in zip(own, measured(own), strict=True))
+
+    whole, measurements = _distinct_as_read(whole, measured(whole))
+    report_unscored(measurements, profile, "Left out")
+    result = calibrated_on_sample(profile, Sample.of_examples(whole, measurements), goal)
+    margins = cascade_margins([each for each in measurements if each.language in result.changed])
+    margins = result.table.cascade_margins | margins
+    result = result.with_table(probes=scoring.probes(), cascade_margins=margins)
+    return result if authors is None else _with_accounts(result, peoples_posts, goal.seed)
+
+
+def calibrated_on_verdicts(
+    profile: Profile,
+    stream: StreamVerdicts,
+    goal: Goal,
+    *,
+    limit: int = 0,
+    authors: int | None = None,
+) -> Calibration:
+    """As `calibrated`, with no model loaded. The probes and the cascade's margins stay."""
+    verdicts, truths, is_decided = stream.verdicts, stream.truths, stream.decided.astype(bool)
+    wanted = is_decided | (truths != "machine") if goal.fpr else truths.astype(bool)
+    rows = stream.sampled(wanted, limit, goal.seed)
+    result = calibrated_on_sample(profile, Sample.of_verdicts(verdicts[rows], truths[rows]), goal)
+    names = dict.fromkeys([*result.table.calibrated_from, *verdicts.profile])
+    result = result.with_table(calibrated_from=list(names)[-_MOST_EARLIER_IDS:])
+
+    def peoples_posts() -> Iterable[Authored]:
+        for row in stream.rows_of_people(authors or 0, goal.seed):
+            language, tokens = verdicts.language[row], int(verdicts.tokens[row])
+            measurement = Measurement(language, tokens, score=float(verdicts.score[row]))
+            yield stream.authors[row], truths[row], measurement
+
+    return result if authors is None else _with_accounts(result, peoples_posts, goal.seed)
+
+
+def calibrated_on_sample(profile: Profile, scored: Sample, goal: Goal) -> Calibration:
     earlier = profile.thresholds
     if earlier and earlier.fingerprint != profile.fingerprint:
         earlier = None
-    kept = {name: bands for name, bands in earlier.languages.items() if bands} if earlier else {}
-    fitted = fit_languages(Scores.of(examples, measurements), goal, profile.spec.languages, kept)
-    margins = cascade_margins([each for each in measurements if each.language in fitted])
-    table = ThresholdTable(
-        fingerprint=profile.fingerprint,
-        objective=goal.objective,
-        fpr=goal.fpr,
-        probes=scoring.probes(),
-        languages=kept | fitted,
-        cascade_margins=(earlier.cascade_margins if earlier else {}) | margins,
-        accounts=earlier.accounts if earlier else None,
-        tail=_larger(Tail.of((kept | fitted).values()), earlier.tail if earlier else None),
-    )
-    if authors is not None:
-        try:
-            people = [example for example in usable if example.author not in generating]
-            own = author_sample(people, authors, goal.seed)
-            own = [cropped(example, crop, goal.seed) for example in own]
-            scored = scoring.measure([example.to_post() for example in own])
-            evidence = [judge(measurement, table).evidence for measurement in scored]
-            accounts = fit_accounts(zip((e.author for e in own), evidence, strict=True), goal.seed)
-            table = table.model_copy(update={"accounts": accounts})
-        except TooFewAuthorsError as error:
-            note(f"Warning: the account thresholds stay as they were. {error}")
-    labelled = zip(examples, measurements, strict=True)
-    human = [measurement for example, measurement in labelled if example.label != "machine"]
-    digests = {name: own for name, own in profile.calibration_digests.items() if name in kept}
-    for language in fitted:
-        digests[language] = frozenset(
-            digest
-            for given, each in zip(whole, measurements, strict=True)
-            for digest in (given, stored_digest(each.text_digest))
-            if each.language == language and digest is not None
-        )
-    profile = replace(profile, thresholds=table, calibration_digests=digests)
-    return Calibration(profile, table, earlier, list(fitted), human)
-
-
-def _larger(*tails: Tail | None) -> Tail | None:
-    return max(tails, key=lambda tail: tail.texts if tail else 0)
-
-
-def fit_languages(
-    scores: Scores, goal: Goal, languages: Sequence[str], kept: Collection[str] = ()
-) -> dict[str, list[Band]]:
-    """Names the `languages` that are neither fitted nor `kept`. Raises UserError if none fits."""
-    present = dict(scores.decided().by_language())
-    shortages = {
-        language: shortage
-        for language, own in sorted(present.items(), key=lambda item: -len(item[1]))
-        if (shortage := goal.shortage(int((~own.is_machine).sum()), int(own.is_machine.sum())))
+    base = earlier or ThresholdTable(fingerprint=profile.fingerprint, objective="fpr", languages={})
+    kept = {name: bands for name, bands in base.languages.items() if bands}
+    base = base.model_copy(update={"tail": base.tail or Tail.of(kept.values())})
+    scored, found = _with_generated_set_aside(scored, base)
+    fitted = fit_languages(scored.scores, goal, profile.spec.languages, kept)
+    # Scores that the tail helped to choose are no reason to change it.
+    tails = [base.tail] if found and base.tail else [Tail.of((kept | fitted).values()), base.tail]
+    changes = {
+        "objective": goal.objective,
+        "fpr": goal.fpr,
+        "languages": kept | fitted,
+        "tail": max(tails, key=lambda tail: tail.texts if tail else 0),
     }
-    if len(shortages) == len(present):
-        nearest = (f"{shortage} with a score in {name}" for name, shortage in shortages.items())
-        raise goal.refusal(next(nearest, "no text has a score"))
-    for language, shortage in shortages.items():
-        outcome = "keeps its thresholds" if language in kept else "stays uncalibrated"
-        note(f"Warning: {language} {outcome}: {shortage}.")
-    if absent := [name for name in languages if name not in present and name not in kept]:
-        note(f"There are no texts in {', '.join(absent)}: their posts will be undecided.")
-    enough = {language: own for language, own in present.items() if language not in shortages}
-    if goal.fpr:
-        return {language: conformal_bands(own, goal.fpr) for language, own in enough.items()}
-
-    from calibrate.fitting.band_search import search_starts
-
-    starts = search_starts(scores, goal.seed)
-    return {language: roc_bands(own, starts) for language, own in enough.items()}
+    table = base.model_copy(update=changes)
+    digests = {name: own for name, own in profile.calibration_digests.items() if name in kept}
+    digests |= {name: scored.digests_of(name) for name in fitted}
+    profile = replace(profile, thresholds=table, calibration_digests=digests)
+    found = {name: found[name] for name in fitted if name in found}
+    return Calibration(profile, table, earlier, list(fitted), scored, found)
 
 
-def _usable(examples: Sequence[Example], goal: Goal) -> list[Example]:
-    if unlabelled := sum(example.label is None for example in examples):
-        note(f"{unlabelled:,} texts have no label, and are taken as human.")
-    wanted = [example for example in examples if not goal.fpr or example.label != "machine"]
-    if generated := len(examples) - len(wanted):
-        note(f"Left out {generated:,} generated texts: a false positive rate needs none.")
+def _with_generated_set_aside(
+    scored: Sample, table: ThresholdTable
+) -> tuple[Sample, dict[str, Contamination]]:
+    scores, found = scored.scores, {}
+    has_score, is_machine = np.isfinite(scores.score), scores.is_machine.copy()
+    for language in np.unique(scores.language[has_score & ~scored.known]).tolist():
+        rows = np.flatnonzero(has_score & (scores.language == language))
+        own, is_machine[rows] = contamination(scores[rows], scored.known[rows], table)
+        found[language] = replace(own, order=rows[own.order])
+    return replace(scored, scores=replace(scores, is_machine=is_machine)), found
+
+
+def _with_accounts(
+    result: Calibration, posts: Callable[[], Iterable[Authored]], seed: int
+) -> Calibration:
+    try:
+        judged = [(author, truth, judge(each, result.table)) for author, truth, each in posts()]
+        written = Counter(author for author, _, _ in judged)
+        flags = Counter(a for a, truth, each in judged if not truth and each.label == "machine")
+        suspect = {
+            a for a, n in flags.items() if n >= max(_SUSPECT_FLAGS, _SUSPECT_SHARE * written[a])
+        }
+        if suspect:
+            note(f"Left out {len(suspect):,} authors whose posts look generated.")
+        evidence = ((author, each.evidence) for author, _, each in judged if author not in suspect)
+        return result.with_table(accounts=fit_accounts(evidence, seed))
+    except TooFewAuthorsError as error:
+        note(f"Warning: the account thresholds stay as they were. {error}")
+        return result
+
+
+def _usable(examples: Sequence[Example], goal: Goal, decided: Mapping[str, Truth]) -> list[Example]:
+    """Texts that moderators found generated stay: they show what else in the sample may be."""
+    wanted = [replace(each, label=decided[each.id]) for each in examples if each.id in decided]
+    others = [each for each in examples if each.id not in decided]
+    wanted += [each for each in others if (each.label != "machine" if goal.fpr else each.label)]
+    if left_out := len(examples) - len(wanted):
+        why = (
+            "generated texts: a false positive rate needs none" if goal.fpr else "unlabelled texts"
+        )
+        note(f"Left out {left_out:,} {why}.")
     distinct: dict[tuple[str | None, str | None, str], Example] = {}
     for example in wanted:
-        distinct.setdefault((example.language, example.label, text_key(example.text)), example)
+        label = None if goal.fpr else example.label
+        distinct.setdefault((example.language, label, text_key(example.text)), example)
     if repeats := len(wanted) - len(distinct):
         note(f"Left out {repeats:,} repeats of a text.")
     return list(distinct.values())
+
+
+def _distinct_as_read(
+    examples: Sequence[Example], measurements: Sequence[Measurement]
+) -> tuple[list[Example], list[Measurement]]:
+    """Rows that differ in their markup, or in a language tag that was overruled, are one text."""
+    first: dict[object, int] = {}
+    for row, (example, each) in enumerate(zip(examples, measurements, strict=True)):
+        first.setdefault((each.language, example.label, each.text_digest or row), row)
+    if repeats := len(examples) - len(first):
+        note(f"Left out {repeats:,} more repeats, which differ only in markup or language tag.")
+    return [examples[row] for row in first.values()], [measurements[row] for row in first.values()]

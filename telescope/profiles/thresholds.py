@@ -127,6 +127,8 @@ class ThresholdTable(_Table):
     cascade_margins: dict[str, float] = Field(default_factory=dict)
     accounts: AccountThresholds | None = Field(default=None, exclude_if=lambda value: value is None)
     tail: Tail | None = Field(default=None, exclude_if=lambda value: value is None)
+    # The `profile` of verdicts that it was fitted on: the same models, with earlier thresholds.
+    calibrated_from: list[str] = Field(default_factory=list, exclude_if=lambda value: not value)
 
     @model_validator(mode="after")
     def _bands_ascend(self) -> Self:

@@ -62,13 +62,14 @@ def run_as_written(invoke, server, tiny_profile, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_calibration_page_runs_from_top_to_bottom(run_as_written, server, tiny_profile):
+def test_the_pages_on_calibration_and_mirror_run_as_written(run_as_written, server, tiny_profile):
     labelled = [(text, "human", "en") for text in jumbled(HUMAN_WORDS, 50, seed=0)]
     labelled += [(text, "machine", "en") for text in jumbled(MACHINE_WORDS, 50, seed=1)]
     write_csv("labelled.csv", [("text", "label", "language"), *labelled])
     decisions = [(row, "approved" if row <= 50 else "removed") for row in range(1, 101)]
     write_csv("decisions.csv", [("post_id", "decision"), *decisions])
     write_csv("history.csv", [["text"], *([text] for text in jumbled(HUMAN_WORDS, 240, seed=2))])
+    write_csv("posts.csv", [["text"], *([text] for text in jumbled(HUMAN_WORDS, 130, seed=4))])
     server.answers = jumbled(MACHINE_WORDS, 120, seed=3)
     models = iter(["observer", "performer", "performer", "observer"])
     [ensemble] = blocks("calibration.md", "toml")
@@ -77,9 +78,11 @@ def test_the_calibration_page_runs_from_top_to_bottom(run_as_written, server, ti
         re.sub(r'HuggingFaceTB/[^"]+', lambda _: (tiny_profile / next(models)).as_posix(), ensemble)
     )
 
-    runs = [run_as_written(line) for line in "".join(blocks("calibration.md", "sh")).splitlines()]
+    lines = "".join(blocks("calibration.md", "sh") + blocks("mirror.md", "sh")).splitlines()
+    runs = [run_as_written(line) for line in lines]
 
     assert not any("was trained on" in run.stderr for run in runs)
+    assert any("looks generated" in run.stdout for run in runs)
     assert any("Precision of the reviewed flags" in run.stdout for run in runs)
     assert any("A day of 50,000 posts, 2%" in run.stdout for run in runs)
     assert "Worst false positives of mine" in Path("report.html").read_text("utf-8")

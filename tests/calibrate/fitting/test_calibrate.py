@@ -7,6 +7,7 @@ import pytest
 from calibrate.data.cache import DiskResults
 from telescope import Detector, Post
 from telescope.profiles.profile import Profile
+from telescope.scoring.measurement import Measurement
 from telescope.text.sameness import text_digest
 from tests.support.synthetic import text_rows, write_rows
 from tests.support.tiny_models import write_model, write_spec
@@ -15,6 +16,7 @@ pytestmark = pytest.mark.slow
 
 ROWS = text_rows(78)
 HUMAN = [row for row in ROWS if row["label"] == "human"]
+BASQUE = text_rows(40, "eu")[::2]
 
 
 @pytest.fixture
@@ -74,14 +76,14 @@ def test_an_interrupted_run_scores_only_what_is_left(calibrate, monkeypatch):
     assert 0 < new_tokens(second) == new_tokens(first) - sum(map(len, saved))
 
 
-def test_a_text_counts_once_in_each_language_it_is_given_under(calibrate, tiny_profile, tmp_path):
-    galician = [row | {"language": "gl"} for row in HUMAN]
+def test_a_text_counts_once_whatever_its_tag(calibrate, tiny_profile, tmp_path):
+    mistagged = [row | {"language": "gl"} for row in HUMAN]
     Profile.load(tiny_profile).save(new := tmp_path / "uncalibrated")
 
-    result = calibrate(HUMAN + HUMAN + galician + text_rows(6, "eu"), "--fpr", 0.1, profile=new)
+    result = calibrate(HUMAN + HUMAN + mistagged + text_rows(6, "eu"), "--fpr", 0.1, profile=new)
 
     languages = Profile.load(tmp_path / "out").thresholds.languages
-    assert {name: band.texts for name, [band] in languages.items()} == {"en": 39, "gl": 39}
+    assert {name: band.texts for name, [band] in languages.items()} == {"en": 39}
     assert "eu stays uncalibrated: a false positive rate of 0.1 needs 9" in result.stderr
 
 
@@ -100,6 +102,34 @@ def test_what_cannot_be_calibrated_is_said_plainly(calibrate, tmp_path, rows, op
     assert result.returncode == 2
     assert cause in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_unlabelled_texts_are_exact_with_all_human_and_else_offered_to_decide(calibrate, tmp_path):
+    def table(rows, *options):
+        result = calibrate(rows, "--fpr", 0.1, "--overwrite", *options)
+        return result.stdout, Profile.load(tmp_path / "out").thresholds
+
+    unlabelled = [{name: row[name] for name in ("id", "text", "language")} for row in HUMAN]
+    exact, (offered, _) = table(HUMAN), table(unlabelled)
+    lowest = re.search(r"Text\s+─+\s+(en\d+)", offered)[1]
+    (tmp_path / "d.csv").write_text(f"post_id,decision,kind,chance\n{lowest},machine,post,\n")
+
+    assert table(unlabelled, "--all-human") == exact
+    assert "looks generated" in offered
+    assert "looks generated" not in exact[0]
+    _, decided = table(unlabelled, "--all-human", "--decisions", tmp_path / "d.csv")
+    assert decided.languages["en"][0].human_scores == exact[1].languages["en"][0].human_scores[1:]
+
+
+def test_a_low_rate_raises_the_limit_by_itself(calibrate, monkeypatch, tmp_path):
+    def measure(_, posts):
+        return [Measurement("en", 40, score=float(n)) for n, _ in enumerate(posts)]
+
+    monkeypatch.setattr("calibrate.data.scoring.CachedScoring.measure", measure)
+    rows = [{"text": f"Post {n}", "label": "human", "language": "en"} for n in range(1500)]
+
+    assert calibrate(rows, "--fpr", 0.001).returncode == 0
+    assert Profile.load(tmp_path / "out").thresholds.languages["en"][0].texts == 1500
 
 
 def test_training_texts_are_left_out_and_counted(calibrate, tiny_profile, tmp_path):
@@ -132,13 +162,13 @@ def test_evaluate_leaves_out_what_any_profile_has_seen(calibrate, invoke, tiny_p
 
 def test_a_language_keeps_its_calibration_digests_as_long_as_its_thresholds(calibrate, tmp_path):
     out, others = tmp_path / "out", text_rows(40, seed=1)[::2]
-    calibrate(HUMAN[:20] + [row | {"language": "gl"} for row in HUMAN[20:]], "--fpr", 0.1)
+    calibrate(HUMAN + BASQUE, "--fpr", 0.1)
 
     calibrate(others, "--fpr", 0.1, profile=out)
 
     assert Profile.load(out).calibration_digests == {
         language: {text_digest(row["text"]) for row in rows}
-        for language, rows in (("en", others), ("gl", HUMAN[20:]))
+        for language, rows in (("en", others), ("eu", BASQUE))
     }
 
 
@@ -166,16 +196,16 @@ def test_other_thresholds_are_replaced_only_when_asked(calibrate, tmp_path):
 
 
 def test_one_language_is_recalibrated_and_the_others_are_kept(calibrate, tmp_path):
-    out, galician = tmp_path / "out", [row | {"language": "gl"} for row in HUMAN]
-    calibrate(HUMAN + galician, "--fpr", 0.1)
+    out = tmp_path / "out"
+    calibrate(HUMAN + BASQUE, "--fpr", 0.1)
     before = Profile.load(out).thresholds.languages
 
-    result = calibrate(HUMAN + galician[:2], "--fpr", 0.2, profile=out)
+    result = calibrate(HUMAN + BASQUE[:2], "--fpr", 0.2, profile=out)
 
     after = Profile.load(out).thresholds.languages
-    assert after["gl"] == before["gl"]
+    assert after["eu"] == before["eu"]
     assert after["en"] != before["en"]
-    assert re.search("Changed the thresholds of en. Kept those of .*gl", result.stderr)
+    assert re.search("Changed the thresholds of en. Kept those of .*eu", result.stderr)
     assert re.search(r"en +7.7% \(3 of 39\) +17.9% \(7 of 39\)", result.stdout)
 
 
@@ -189,7 +219,7 @@ def test_the_filter_leaves_rows_out(calibrate, tmp_path):
 
 def test_thresholds_of_other_models_are_not_kept(calibrate, tmp_path):
     out = tmp_path / "out"
-    calibrate([row | {"language": "gl"} for row in HUMAN], "--fpr", 0.1)
+    calibrate(BASQUE, "--fpr", 0.1)
     stale = Profile.load(out)
     stale.save(out, stale.thresholds.model_copy(update={"fingerprint": "other"}))
 
