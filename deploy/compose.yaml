@@ -65,7 +65,13 @@ services:
     environment: *settings
     restart: on-failure
     stop_grace_period: 70s
-    healthcheck: *healthcheck
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request; urllib.request.urlopen("http://127.0.0.1:9465/healthz")
+      start_period: 1m
 
   # TELESCOPE_API_TOKEN=... docker compose --profile api up
   api:

@@ -39,8 +39,8 @@ MostPeople = Annotated[int, typer.Option(help="The most human accounts a source;
 
 
 class Half(StrEnum):
-    CHOOSE = "choose"
-    REPORT = "report"
+    VALIDATION = "validation"
+    TEST = "test"
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Account:
     @property
     def half(self) -> Half:
         share = seeded_share(0, "half", f"{self.source}:{self.author}")
-        return Half.CHOOSE if share < 0.5 else Half.REPORT
+        return Half.VALIDATION if share < 0.5 else Half.TEST
 
     def is_flagged_within(self, posts: int, thresholds: AccountThresholds) -> bool:
         counted = [each for each in self.evidence[:posts] if each is not None]
@@ -156,7 +156,7 @@ def measure(
     generated = [each for each in accounts if each.is_machine and each.half is half]
     generated = first_of_each_source(generated, most_accounts)
     human = [each for each in accounts if not each.is_machine]
-    human = [each for each in human if half is Half.REPORT or each.source in VALIDATION]
+    human = [each for each in human if half is Half.TEST or each.source in VALIDATION]
     human = first_of_each_source(human, most_people)
     score(generated + human, loaded, posts, crop, cascade)
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from telescope.verdict import Source
 
 Markup = Literal["auto", "plain", "html", "markdown", "bbcode"]
+
+CLOCK_SKEW = timedelta(minutes=5)  # a time that is no further ahead is not in the future
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

@@ -29,8 +29,9 @@ def watch(
     """Judge accounts live: read every verdict, and publish when an account's label changes.
 
     It reads TELESCOPE_EVIDENCE_TOPIC, publishes to TELESCOPE_ACCOUNT_TOPIC, and keeps its state in
-    TELESCOPE_STATE_DIR. It shares the service's settings for Kafka, HTTP and logs, and loads no
-    model. See docs/accounts.md.
+    TELESCOPE_STATE_DIR. With TELESCOPE_REVIEW_TOPIC and TELESCOPE_REVIEWS_PER_DAY it also publishes
+    cases for review. It shares the service's settings for Kafka and logs, and loads no model. See
+    docs/accounts.md.
     """
     if days and not clear:
         raise UserError("--days has no meaning without --clear. Name the author with --clear.")

@@ -3,6 +3,7 @@
 import uuid
 from typing import Any
 
+from confluent_kafka import KafkaException, Producer
 from kafka import KafkaConsumer
 
 from consumer.kafka.client_options import client_options
@@ -42,12 +43,28 @@ def connection_options(settings: WatchSettings) -> dict[str, str]:
         given.setdefault("ssl_keyfile", given["ssl_certfile"])
     options = {"bootstrap.servers": ",".join(settings.bootstrap_servers), "client.id": "telescope"}
     options |= {_CONNECTION_NAMES[name]: given[name] for name in given.keys() & _CONNECTION_NAMES}
+    if given.get("sasl_mechanism") == "GSSAPI":
+        _require_kerberos()
+        # As the service does, it uses the ticket that it finds, and never runs kinit.
+        options["sasl.kerberos.min.time.before.relogin"] = "0"
     if oauth := [name for name in given if name.startswith("sasl_oauthbearer_")]:
         options |= {name.replace("_", "."): given[name] for name in oauth}
         options["sasl.oauthbearer.method"] = "oidc"
     if not client_options(KafkaConsumer, settings).get("ssl_check_hostname", True):
         options["ssl.endpoint.identification.algorithm"] = "none"
     return options
+
+
+def _require_kerberos() -> None:
+    try:
+        Producer({"builtin.features": "sasl_gssapi", "log_level": 0})
+    except KafkaException:
+        raise UserError(
+            "`watch` cannot log in with Kerberos (GSSAPI) through this confluent-kafka: PyPI's"
+            " wheels for Linux lack it. Install conda-forge's python-confluent-kafka, or build it"
+            " on your system's librdkafka: pip install --force-reinstall --no-binary"
+            " confluent-kafka confluent-kafka==2.12.2"
+        ) from None
 
 
 def consumer_options(settings: WatchSettings) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from telescope.verdict import Label
 log = structlog.get_logger()
 
 RECORD_KINDS = ("verdict", "deletion", "reset", "no_author", "unreadable")
+_PUBLISHED = (*get_args(Label), "erased", "forgotten")
 
 
 class WatchMetrics:
@@ -29,7 +30,20 @@ class WatchMetrics:
         published = Counter(
             "telescope_watch_accounts", "Account verdicts published.", ["label"], registry=registry
         )
-        self.published = {label: published.labels(label) for label in (*get_args(Label), "erased")}
+        self.published = {label: published.labels(label) for label in _PUBLISHED}
+        cases = Counter("telescope_watch_cases", "Cases published.", ["kind"], registry=registry)
+        self.cases = {kind: cases.labels(kind) for kind in ("account", "post")}
+        self._queue = [
+            Gauge(f"telescope_watch_review_{name}", text, registry=registry)
+            for name, text in (
+                ("budget", "The most cases a day, on the instance that keeps the budget."),
+                ("spent", "Cases published for today, in UTC."),
+                ("waiting", "Suspects that wait for a place in the budget."),
+            )
+        ]
+        self.expired_offsets = Counter(
+            "telescope_expired_offsets", "Offsets deleted before being read.", registry=registry
+        )
         self._lag = Gauge(
             "telescope_watch_lag",
             "Offsets not yet read.",
@@ -38,6 +52,10 @@ class WatchMetrics:
         )
         broker_up = Gauge("telescope_broker_up", "1 while the broker answers.", registry=registry)
         broker_up.set_function(lambda: health.broker_reached)
+
+    def show_queue(self, budget: int, spent: int, waiting: int) -> None:
+        for gauge, value in zip(self._queue, (budget, spent, waiting), strict=True):
+            gauge.set(value)
 
     def take_statistics(self, text: str) -> None:
         """The consumer calls this from its poll, so it also shows that the loop turns."""

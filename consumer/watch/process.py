@@ -1,11 +1,7 @@
-"""`watch` as a process: its checks, its log, its signals and its exit status."""
+"""`watch` in the process shell, after the checks that give a mistake a one-line error."""
 
 import logging
-import os
-import signal
-import sys
 import tempfile
-import threading
 from contextlib import closing
 
 import structlog
@@ -14,14 +10,12 @@ from quixstreams.exceptions import QuixException
 
 from consumer.kafka.client_errors import explained
 from consumer.kafka.topics import Topics
-from consumer.observability.endpoints import serving
-from consumer.observability.health import Health
-from consumer.observability.logs import configure_logs
+from consumer.runtime.process import running
 from consumer.watch.librdkafka_options import connection_options
 from consumer.watch.metrics import WatchMetrics
 from consumer.watch.settings import WatchSettings
 from consumer.watch.steps import Steps
-from consumer.watch.stream import AccountStream
+from consumer.watch.stream import Stream
 from telescope.accounts import Accounts
 from telescope.errors import UserError
 
@@ -30,57 +24,40 @@ log = structlog.get_logger()
 
 def run(settings: WatchSettings) -> None:
     """Runs until SIGTERM or SIGINT. Call it on the main thread."""
-    configure_logs(settings.log_level)
-    # At its debug level, Quix Streams would log authors.
-    logging.getLogger("quixstreams").setLevel(max(logging.INFO, _level(settings)))
-    health = Health(settings.stall_seconds)
-    metrics = WatchMetrics(health)
-    steps = Steps(Accounts.load(settings.profile).thresholds, metrics)
-
-    def reload(*_: object) -> None:
+    with running(settings, failure_event="watch_failed") as process:
+        # At its debug level, Quix Streams would log authors.
+        level = logging.getLevelNamesMapping()[settings.log_level.upper()]
+        logging.getLogger("quixstreams").setLevel(max(logging.INFO, level))
+        thresholds = Accounts.load(settings.profile).thresholds
+        _check(settings)
+        metrics = WatchMetrics(process.health)
+        port = process.serve_probes(metrics.registry)
         try:
-            steps.thresholds = Accounts.load(settings.profile).thresholds
-            log.info("profile_reloaded", threshold=steps.thresholds.threshold)
-        except UserError as error:
-            log.error("profile_refused", error=str(error))
-
-    def stopping() -> None:
-        """A client that waits for its broker cannot be interrupted."""
-        health.stopping = True
-        deadline = threading.Timer(settings.drain_seconds, os._exit, [1 if sys.exception() else 0])
-        deadline.daemon = True
-        deadline.start()
-
-    signal.signal(signal.SIGHUP, reload)
-    for stop in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop, lambda *_: os._exit(0))  # until the stream runs, nothing has been read
-    _check(settings)
-    with serving(settings.http_host, settings.http_port, health, metrics.registry) as port:
-        try:
-            stream = AccountStream(settings, steps, metrics, stopping)
+            stream = Stream(settings, metrics)
+            steps = Steps(settings, stream, thresholds, metrics)
         except (KafkaException, QuixException) as error:
             raise UserError(
                 f"Cannot set up the topics of `watch`: {str(error).rstrip('.')}. docs/accounts.md"
                 " lists them, and the rights that it needs."
             ) from None
-        health.probed_broker(reached=True)
-        health.loop_turned()
+        process.health.probed_broker(reached=True)
+        process.health.loop_turned()
+        process.start(on_reload=lambda: _reload(settings, steps), on_stop=stream.stop)
         log.info("connected", http_port=port, group=settings.watch_group)
-        try:
-            stream.run(collect=False)
-        except Exception:
-            log.exception("watch_failed")
-            sys.exit(1)
-    log.info("stopped")
+        stream.run_with(steps.tick)
 
 
-def _level(settings: WatchSettings) -> int:
-    return logging.getLevelNamesMapping()[settings.log_level.upper()]
+def _reload(settings: WatchSettings, steps: Steps) -> None:
+    try:
+        steps.authors.thresholds = thresholds = Accounts.load(settings.profile).thresholds
+        log.info("profile_reloaded", threshold=thresholds.threshold)
+    except UserError as error:
+        log.error("profile_refused", error=str(error))
 
 
 def _check(settings: WatchSettings) -> None:
-    """With the service's own client, so that a mistake gets the same one-line error."""
-    topics = [settings.watched_topic, settings.account_topic]
+    """With the service's own client, so that a mistake gets the same error."""
+    topics = [settings.watched_topic, settings.account_topic, settings.review_topic]
     connection_options(settings)
     folder = settings.state_dir.expanduser()
     try:
@@ -91,4 +68,4 @@ def _check(settings: WatchSettings) -> None:
             f"Cannot keep state in {folder}: {error.strerror}. Set TELESCOPE_STATE_DIR."
         ) from None
     with explained(settings), closing(Topics(settings)) as cluster:
-        cluster.describe(topics)
+        cluster.describe([topic for topic in topics if topic])

@@ -1,110 +1,138 @@
-"""The two steps of `watch`: one keyed by post, and one keyed by author."""
+"""The way through `watch`: evidence → a change of an author → account verdict, suspect → case."""
 
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from operator import itemgetter
+from typing import Any
 
 import structlog
-from pydantic_core import from_json, to_json
-from quixstreams import State, message_context
+from quixstreams import message_context
+from quixstreams.models import Topic, TopicConfig
+from quixstreams.sinks import SinkBatch
 
+from consumer.watch import version_1
+from consumer.watch.authors import Authors
+from consumer.watch.changes import Change, change_of, clock, event_in, written_at
+from consumer.watch.desk import Desk
 from consumer.watch.metrics import WatchMetrics
-from telescope.accounts.entry import Entry, author_key, milliseconds, shortened
-from telescope.accounts.formats import AccountReset, event_of
-from telescope.accounts.history import EXPIRY_MS, History, label_of
+from consumer.watch.outbox import Outbox, ReviewTopics
+from consumer.watch.settings import WatchSettings
+from consumer.watch.store import Stores
+from consumer.watch.stream import Stream
+from telescope.accounts import AccountReset
+from telescope.accounts.entry import shortened
 from telescope.profiles.thresholds import AccountThresholds
-from telescope.verdict import Deletion
+from telescope.review.suspects import suspect_post
+from telescope.verdict import Deletion, Verdict
 
 log = structlog.get_logger()
 
-# Stored values start with their version, so that a later release can tell them from its own.
-STATE_VERSION = 1
-_LONGEST_RESET = timedelta(days=36_500)
-
-
-class Change(NamedTuple):
-    """What the first step tells the second. It travels as a JSON list."""
-
-    author_key: str
-    author: str | None  # a deletion names none
-    kind: Literal["post", "deletion", "clear", "erase"]
-    detail: Any  # an entry, the digest of a post's id, or the time that a reset lasts until
-
-
-class Publication(NamedTuple):
-    author: str
-    verdict: str | None  # None withdraws the earlier ones
+# After this many ticks with no record, the stream has been read up to the present.
+_QUIET_TICKS = 10
+_SWEPT_PER_TICK = 1000
 
 
 class Steps:
-    """Both run on the consumer's thread, and neither blocks."""
+    """Makes the topics that it lacks. Everything else runs on the stream's thread."""
 
-    def __init__(self, thresholds: AccountThresholds, metrics: WatchMetrics) -> None:
-        self.thresholds = thresholds
-        self._metrics = metrics
+    def __init__(
+        self,
+        settings: WatchSettings,
+        stream: Stream,
+        thresholds: AccountThresholds,
+        metrics: WatchMetrics,
+    ) -> None:
+        self._settings, self._metrics = settings, metrics
+        self._read_up_to = self._quiet_ticks = 0
+        evidence = stream.topic(settings.watched_topic, value_deserializer="bytes")
+        by_author = (
+            stream.dataframe(evidence)
+            .apply(self._read, metadata=True, expand=True)
+            .set_headers(lambda *_: [])
+            .set_timestamp(lambda *_: clock())  # or retention would take a backlog at once
+            .group_by(itemgetter(0), name="author", key_serializer="str", key_deserializer="str")
+        )
+        self._author_stores = Stores(by_author)
+        stream.in_batches(by_author, self._apply)
 
-    def by_post(self, record: bytes | None, state: State[int, Any]) -> list[tuple[Any, ...]]:
-        """Remembers each post's author, because a deletion names none. Returns `Change`s."""
-        try:
-            event = event_of(dict(from_json(record or b"")))
-        except (TypeError, ValueError):
-            place = message_context()
-            log.warning("unreadable", source=f"{place.topic}:{place.partition}:{place.offset}")
-            self._metrics.records["unreadable"].inc()
-            return []
-        if isinstance(event, Deletion):
-            self._metrics.records["deletion"].inc()
-            return []
-        if not event.author:
-            self._metrics.records["no_author"].inc()
-            return []
-        key = author_key(author := shortened(event.author))
-        if isinstance(event, AccountReset):
-            self._metrics.records["reset"].inc()
-            return [(key, author, event.reset, milliseconds(event.until))]
-        self._metrics.records["verdict"].inc()
-        return [(key, author, "post", tuple(Entry.of(event, milliseconds(datetime.now(UTC)))))]
+        review = None
+        self._desk: Desk | None = None
+        self._desk_stores: Stores | None = None
+        if settings.review_topic:
+            desk_topic = _desk_topic(stream, evidence)
+            review = ReviewTopics(desk_topic.name, settings.review_topic)
+            self._desk_stores = Stores(suspects := stream.dataframe(desk_topic))
+            stream.in_batches(suspects, self._queue)
+        self._outbox = Outbox(stream.send, metrics, settings.account_topic, review)
+        self.authors = Authors(thresholds, self._outbox)
 
-    def by_author(self, value: Sequence[Any], state: State[str, Any]) -> list[Publication]:
-        """Publishes an author's first label, and each change of it."""
-        change = Change(*value)
-        self._metrics.changes.inc()
-        published, author, history = _loaded(state.get_bytes("history"))
-        author = change.author or author
-        if change.kind == "post":
-            history.add(Entry(*change.detail))
+    def tick(self) -> None:
+        """What is due whether or not records come: purging, forgetting, and cases that waited."""
+        self._quiet_ticks += 1
+        if self._quiet_ticks > _QUIET_TICKS:
+            self._read_up_to = clock()
+        for stores in filter(None, (self._author_stores, self._desk_stores)):
+            stores.purge()
+        assigned = self._author_stores.assigned().values()
+        for store in assigned:
+            self.authors.sweep(store, self._read_up_to, max(1, _SWEPT_PER_TICK // len(assigned)))
+        if desk := self._own_desk():
+            desk.tick()
+            budget = self._settings.reviews_per_day or 0
+            self._metrics.show_queue(budget, desk.queue.spent(clock()), desk.queue.waiting)
         else:
-            history.reset(change.detail)
+            self._metrics.show_queue(0, 0, 0)
 
-        publications = []
-        if author and change.kind == "erase":
-            published = None
-            publications.append(Publication(author, None))
-            self._metrics.published["erased"].inc()
-        label = label_of(history.score(self.thresholds), self.thresholds)
-        if author and label != published and (published or history.latest_time is not None):
-            published = label
-            verdict = history.verdict(author, self.thresholds)
-            publications.append(Publication(author, verdict.to_json()))
-            self._metrics.published[label].inc()
-        state.set_bytes("history", _stored(published, author, history), ttl=_lifetime(history))
-        return publications
+    def _read(self, record: bytes | None, _key: Any, timestamp: int, _headers: Any) -> list[Any]:
+        self._quiet_ticks = 0
+        counts = self._metrics.records
+        match event := event_in(record):
+            case Verdict() | AccountReset() if event.author:
+                counts["verdict" if isinstance(event, Verdict) else "reset"].inc()
+                return [tuple(change_of(event, written_at(timestamp)))]
+            case Verdict():
+                counts["no_author"].inc()
+                if self._outbox.review and (suspect := suspect_post(event, clock())):
+                    self._outbox.offer(suspect)
+            case Deletion():  # its evidence goes on counting, but there is nothing left to read
+                counts["deletion"].inc()
+                self._outbox.withdraw_suspect("post", shortened(event.id))
+            case _:
+                counts["unreadable"].inc()
+                place = message_context()
+                log.warning("unreadable", source=f"{place.topic}:{place.partition}:{place.offset}")
+        return []
+
+    def _apply(self, batch: SinkBatch) -> None:
+        read = (
+            version_1.change(each.value, each.timestamp)
+            if version_1.is_change(each.value)
+            else Change(*each.value)
+            for each in batch
+        )
+        changes = [change for change in read if change]
+        self.authors.apply(changes, self._author_stores.assigned()[batch.partition])
+        self._metrics.changes.inc(len(changes))
+        self._read_up_to = max([self._read_up_to, *(change.written for change in changes)])
+        self._quiet_ticks = 0
+
+    def _queue(self, batch: SinkBatch) -> None:
+        desk = self._own_desk()
+        assert desk, "a batch comes only from an assigned partition"
+        desk.take(each.value for each in batch)
+
+    def _own_desk(self) -> Desk | None:
+        """None unless this instance has the desk's partition."""
+        store = self._desk_stores.assigned().get(0) if self._desk_stores else None
+        if store is None:
+            self._desk = None
+        elif self._desk is None or self._desk.store is not store:
+            per_day, language = self._settings.reviews_per_day, self._settings.summary_language
+            self._desk = Desk(store, per_day or 0, language, self._outbox)
+        return self._desk
 
 
-def _loaded(stored: bytes | None) -> tuple[str | None, str | None, History]:
-    if stored is None:
-        return None, None, History()
-    head, _, history = stored.partition(b"\n")
-    _, published, author = from_json(head)
-    return published, author, History.from_bytes(history)
-
-
-def _stored(published: str | None, author: str | None, history: History) -> bytes:
-    name = None if history.latest_time is None else author
-    return to_json([STATE_VERSION, published, name]) + b"\n" + history.to_bytes()
-
-
-def _lifetime(history: History) -> timedelta:
-    """An author who was cleared for some time to come must stay so, however idle."""
-    ahead = max(0, history.closed_until - milliseconds(datetime.now(UTC)))
-    return timedelta(milliseconds=EXPIRY_MS) + min(timedelta(milliseconds=ahead), _LONGEST_RESET)
+def _desk_topic(stream: Stream, evidence: Topic) -> Topic:
+    """It has one partition, so that one instance keeps the budget for all."""
+    config = TopicConfig(1, evidence.broker_config.replication_factor, {})
+    return stream.own_topics.repartition_topic(
+        "review", evidence.name, config, key_deserializer="str"
+    )

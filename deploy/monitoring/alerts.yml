@@ -20,8 +20,14 @@ groups:
         annotations:
           summary: The backlog is over five minutes of work. Add instances.
 
+      # A loss is mostly found at start-up, and `increase` misses what a series starts with.
+      - record: telescope:offsets_expired
+        expr: |
+          increase(telescope_expired_offsets_total[1h]) > 0
+          or (telescope_expired_offsets_total > 0 unless telescope_expired_offsets_total offset 1h)
+
       - alert: TelescopePostsExpired
-        expr: sum(increase(telescope_expired_offsets_total[1h])) > 0
+        expr: sum(telescope:offsets_expired unless on (instance) telescope_watch_records_total)
         labels: { severity: critical }
         annotations:
           summary: Retention deleted posts before they were judged. Add instances or retention.
@@ -133,3 +139,9 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: No instance of watch is running and reaching Kafka, so no account is being judged.
+
+      - alert: TelescopeEvidenceExpired
+        expr: sum(telescope:offsets_expired and on (instance) telescope_watch_records_total)
+        labels: { severity: critical }
+        annotations:
+          summary: Retention deleted verdicts or erasures before watch read them. Erase again.

@@ -18,4 +18,4 @@ scrape_configs:
     dns_sd_configs:
       - names: [watch]
         type: A
-        port: 9464
+        port: 9465

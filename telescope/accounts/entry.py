@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple, Self
 
 from telescope.accounts.score import limited
-from telescope.post import replace_surrogates
+from telescope.post import CLOCK_SKEW, replace_surrogates
 from telescope.verdict import Verdict
 
 DAY_MS = 86_400_000
@@ -16,6 +16,7 @@ LONGEST_NAME = 256
 
 # A time in 1970 is a zero, or seconds that were taken for milliseconds.
 _UNSET_BEFORE = 365 * DAY_MS
+_CLOCK_SKEW_MS = round(CLOCK_SKEW.total_seconds() * 1000)
 
 
 def milliseconds(time: datetime) -> int:
@@ -23,8 +24,8 @@ def milliseconds(time: datetime) -> int:
 
 
 def known_time(time: int, now: int) -> int:
-    """NO_TIME for one that nobody set, or in the future by more than a time zone explains."""
-    return time if _UNSET_BEFORE <= time <= now + DAY_MS else NO_TIME
+    """NO_TIME for one that nobody set, or that is in the future."""
+    return time if _UNSET_BEFORE <= time <= now + _CLOCK_SKEW_MS else NO_TIME
 
 
 def digest(name: str) -> int:

@@ -8,6 +8,8 @@ from typing import Any
 
 from dateutil import parser
 
+from telescope.post import CLOCK_SKEW
+
 # A number is in the one unit that puts it between 1980 and 2100.
 _UNITS_PER_SECOND = (1, 10**3, 10**6, 10**9)
 _EARLIEST, _LATEST = 315_532_800, 4_102_444_800
@@ -16,7 +18,6 @@ _LONGEST = 80
 # The zone names that RFC 2822 allows, in hours from UTC.
 _ZONES = {"UT": 0, "EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7}
 _ZONES |= {"PDT": -7, "PST": -8}
-_CLOCK_SKEW = timedelta(minutes=5)
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 
 
@@ -45,7 +46,7 @@ def parse_time(value: Any, order: DateOrder | None = None) -> datetime | None:
 
 def unless_future(time: datetime | None) -> datetime | None:
     """A poster may choose a post's time, and one in the future would make all others look old."""
-    return None if time and time > datetime.now(UTC) + _CLOCK_SKEW else time
+    return None if time and time > datetime.now(UTC) + CLOCK_SKEW else time
 
 
 def date_orders(value: Any) -> list[DateOrder]:

@@ -193,3 +193,21 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: No instance of watch is running and reaching Kafka, so no account is being judged.
+
+  - name: watch finds at start-up that evidence has expired
+    interval: 1m
+    input_series:
+      - { series: 'telescope_watch_records_total{instance="old"}', values: 0x90 }
+      - { series: 'telescope_expired_offsets_total{instance="old"}', values: 0x90 }
+      - { series: 'telescope_watch_records_total{instance="new"}', values: _x10 0x80 }
+      - { series: 'telescope_expired_offsets_total{instance="new"}', values: _x10 15x80 }
+    alert_rule_test:
+      - { alertname: TelescopeEvidenceExpired, eval_time: 9m }
+      - alertname: TelescopeEvidenceExpired
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: Retention deleted verdicts or erasures before watch read them. Erase again.
+      - { alertname: TelescopePostsExpired, eval_time: 15m }
+      - { alertname: TelescopeEvidenceExpired, eval_time: 80m }

@@ -134,6 +134,8 @@ def test_compose_feeds_watch_gives_the_api_its_token_and_scrapes_all_three(servi
     jobs = yaml.safe_load((DEPLOY / "monitoring" / "prometheus.yml").read_text())["scrape_configs"]
     ours = {name for name, service in services.items() if service["image"] == "telescope:cpu"}
     assert {name for job in jobs for name in job["dns_sd_configs"][0]["names"]} == ours
+    assert {"names": ["watch"], "type": "A", "port": watch.http_port} in jobs[-1]["dns_sd_configs"]
+    assert f":{watch.http_port}/healthz" in services["watch"]["healthcheck"]["test"][-1]
 
 
 def built(folder):
@@ -178,6 +180,8 @@ def test_watch_has_its_topic_its_own_pods_and_a_volume_for_its_state(login, sett
     assert named(r"TELESCOPE_STATE_DIR=(\S+)") <= mounts.keys()
     assert set(mounts.values()) == {each["name"] for each in template["spec"]["volumes"]}
     assert "/models" not in mounts
+    assert container["ports"] == [{"name": "http", "containerPort": settings.http_port}]
+    assert template["metadata"]["annotations"]["prometheus.io/port"] == str(settings.http_port)
 
 
 @pytest.mark.parametrize("overlay", ["base", "gpu", "production"])

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from contextlib import closing
 
 from kafka import KafkaConsumer, TopicPartition
 
@@ -9,6 +10,8 @@ from tests.support.kafka_broker import wait_for
 from tests.support.made_up_accounts import post_verdict
 
 WATCH = ["telescope", "watch"]
+# It has no account thresholds of its own, so the cautious ones hold.
+PROFILE = "smollm2-135m"
 _MARKER = "marker-"
 
 
@@ -17,9 +20,11 @@ class EvidenceStream:
         self.broker = broker
         self.group = name = uuid.uuid4().hex[:12]
         self.evidence, self.accounts = f"{name}-evidence", f"{name}-accounts"
+        self.cases = f"{name}-cases"
         topics = {
             self.evidence: {"num_partitions": partitions},
             self.accounts: {"num_partitions": 1},
+            self.cases: {"num_partitions": 1},
         }
         broker.admin.create_topics(topics, wait_for_metadata=True)
         self._partitions = [TopicPartition(self.evidence, n) for n in range(partitions)]
@@ -29,8 +34,8 @@ class EvidenceStream:
             auto_offset_reset="earliest",
             fetch_max_wait_ms=50,
         )
-        self._reader.assign([TopicPartition(self.accounts, 0)])
-        self._published = []
+        self._reader.assign([TopicPartition(self.accounts, 0), TopicPartition(self.cases, 0)])
+        self._published = {self.accounts: [], self.cases: []}
 
     def close(self):
         self._reader.close()
@@ -82,10 +87,31 @@ class EvidenceStream:
         latest = dict(self.published())
         return {author: verdict["label"] for author, verdict in latest.items() if verdict}
 
+    def published_cases(self):
+        self._read()
+        assert all(key == case["id"] for key, case in self._published[self.cases])
+        return [case for _, case in self._published[self.cases]]
+
+    def own_topics(self):
+        """Those that `watch` made."""
+        return [each for each in self.broker.admin.list_topics() if f"__{self.group}-watch" in each]
+
+    def records(self, topic):
+        """Every committed record that a topic holds."""
+        options = {"isolation_level": "read_committed", "fetch_max_wait_ms": 50}
+        with closing(KafkaConsumer(bootstrap_servers=self.broker.address, **options)) as reader:
+            partitions = [TopicPartition(topic, n) for n in reader.partitions_for_topic(topic)]
+            reader.assign(partitions)
+            reader.seek_to_beginning()
+            ends, found = reader.end_offsets(partitions), []
+            while any(reader.position(each) < ends[each] for each in partitions):
+                found += [each for batch in reader.poll(100).values() for each in batch]
+        return found
+
     def _read(self):
         while batches := self._reader.poll(100, max_records=10_000):
-            for batch in batches.values():
-                self._published += [
+            for partition, batch in batches.items():
+                self._published[partition.topic] += [
                     (each.key.decode(), each.value and json.loads(each.value)) for each in batch
                 ]
-        return self._published
+        return self._published[self.accounts]

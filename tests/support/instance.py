@@ -27,7 +27,7 @@ class Instance:
         with (folder / "log").open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", *(command or ["tests.support.rigged_service", folder])],
-                env=inherited | environment | {"PYTHONPATH": str(ROOT)},
+                env=inherited | {"PYTHONPATH": str(ROOT)} | environment,
                 cwd=folder,
                 stdout=log,
                 stderr=stderr or log,

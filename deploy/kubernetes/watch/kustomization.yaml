@@ -15,10 +15,15 @@ patches:
         name: telescope
       spec:
         template:
+          metadata:
+            annotations: { prometheus.io/port: "9465" }
           spec:
             containers:
               - name: telescope
                 args: [watch]
+                ports:
+                  - { containerPort: 9464, $patch: delete }
+                  - { name: http, containerPort: 9465 }
                 resources:
                   requests: { cpu: "1", memory: 512Mi }
                   limits: { memory: 1Gi }

@@ -1,4 +1,5 @@
 import pytest
+from confluent_kafka import KafkaException, Producer
 from quixstreams.kafka import ConnectionConfig
 
 from consumer.watch.librdkafka_options import connection_options, consumer_options
@@ -34,3 +35,17 @@ def test_a_client_certificate_and_the_groups_options_are_translated(tmp_path):
 def test_a_login_that_librdkafka_lacks_is_refused():
     with pytest.raises(UserError, match="cannot log in with AWS_MSK_IAM"):
         connection_options(WatchSettings(kafka={"sasl_mechanism": "AWS_MSK_IAM"}))
+
+
+def test_kerberos_uses_the_ticket_that_it_finds_or_says_what_to_install():
+    login = {"security_protocol": "SASL_PLAINTEXT", "sasl_mechanism": "GSSAPI"}
+    settings = WatchSettings(kafka=login | {"sasl_kerberos_service_name": "brokers"})
+    try:
+        Producer({"security.protocol": "sasl_plaintext", "sasl.kerberos.kinit.cmd": "true"})
+    except KafkaException:
+        with pytest.raises(UserError, match="--no-binary confluent-kafka"):
+            connection_options(settings)
+    else:
+        options = ConnectionConfig.from_librdkafka_dict(connection_options(settings))
+        assert options.sasl_kerberos_service_name == "brokers"
+        assert options.sasl_kerberos_min_time_before_relogin == 0

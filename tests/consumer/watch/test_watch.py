@@ -7,42 +7,23 @@ import time
 from contextlib import closing
 from itertools import pairwise
 
-import pytest
+from kafka import TopicPartition
 from kafka.admin import ConfigResource
 
 from telescope.accounts import Accounts
+from telescope.accounts.entry import DAY_MS
 from telescope.accounts.score import CAUTIOUS
 from telescope.profiles.profile import Profile
 from telescope.verdict import Deletion
-from tests.support.evidence_stream import WATCH, EvidenceStream
-from tests.support.instance import SHORT_SESSION
+from tests.support.evidence_stream import PROFILE, EvidenceStream
 from tests.support.kafka_broker import PASSWORD, USER
 from tests.support.made_up_accounts import account_verdicts, people, post_verdict
-
-DAY_MS = 86_400_000
-# It has no account thresholds of its own, so the cautious ones hold.
-PROFILE = "smollm2-135m"
-
-
-@pytest.fixture
-def evidence(kafka):
-    with closing(EvidenceStream(kafka)) as stream:
-        yield stream
-
-
-@pytest.fixture
-def watch(start, evidence):
-    def watch(*arguments, stream=evidence, **settings):
-        usual = SHORT_SESSION | {"profile": PROFILE, "kafka__transaction_timeout_ms": 10_000}
-        return start(stream, command=[*WATCH, *arguments], **usual | settings)
-
-    return watch
 
 
 def borderline_events(authors=150):
     """Accounts so near the threshold that one lost or doubled post changes some labels."""
     chance, events = random.Random(0), []
-    for number, own in enumerate(people(authors, 12, mean=2.1, between=0.1)):
+    for number, own in enumerate(people(authors, 12, mean=2.05, between=0.1)):
         author = f"u{number}"
         events += [post_verdict(author, n, value, day=n) for n, value in enumerate(own)]
         events += [Deletion(id=f"{author}-{n}") for n in chance.sample(range(12), 3)]
@@ -123,15 +104,56 @@ def test_idle_authors_expire_and_a_timestamp_far_ahead_expires_nobody(watch, kaf
     with closing(EvidenceStream(kafka, partitions=1)) as stream:
         unlimited = {"message.timestamp.after.max.ms": str(2**62), "retention.ms": "-1"}
         kafka.admin.alter_configs([ConfigResource("topic", stream.evidence, unlimited)])
-        stream.send(account_verdicts("idle", [4, 4]), timestamp_ms=now - 181 * DAY_MS)
+        stream.send(account_verdicts("idle", [4] * 3), timestamp_ms=now - 181 * DAY_MS)
         stream.send(account_verdicts("active", [4, 4]), timestamp_ms=now - 179 * DAY_MS)
+        stream.send(account_verdicts("unset", [4, 4]), timestamp_ms=now // 1000)
         instance = watch(stream=stream)
-        stream.settle(instance.wait_for)
         stream.send([post_verdict("ahead", 0, 0.0)], timestamp_ms=now + 999 * DAY_MS)
-        stream.send([post_verdict(author, 2, 4.0) for author in ("idle", "active")])
+        instance.wait_for(lambda: ("idle", None) in stream.published(), "the tombstone")
+        stream.send([post_verdict(author, 3, 4.0) for author in ("idle", "active", "unset")])
         stream.settle(instance.wait_for)
 
-        assert stream.labels() == {"idle": "undecided", "active": "machine", "ahead": "undecided"}
+        labels = [each and each["label"] for name, each in stream.published() if name == "idle"]
+        assert labels == ["machine", None, "undecided"]
+        assert stream.labels() == {
+            "idle": "undecided",
+            "ahead": "undecided",
+            "active": "machine",
+            "unset": "machine",
+        }
+
+
+def test_evidence_that_expired_unread_is_logged_and_counted(watch, evidence, kafka):
+    def expire(topics):
+        described = kafka.admin.describe_topics(topics)
+        partitions = [
+            TopicPartition(topic["name"], each["partition_index"])
+            for topic in described
+            for each in topic["partitions"]
+        ]
+        kafka.admin.delete_records(dict.fromkeys(partitions, -1))
+
+    def repartitioned_is_committed():
+        group = f"{evidence.group}-watch"
+        committed = kafka.admin.list_group_offsets({group: None})[group]
+        ends = kafka.admin.list_partition_offsets(dict.fromkeys(committed, -1))
+        return all(ends[each].offset == committed[each].offset for each in committed)
+
+    first = watch()
+    evidence.send(account_verdicts("a", [4, 4]))
+    evidence.settle(first.wait_for)
+    first.wait_for(repartitioned_is_committed, "the transactions' markers to be passed")
+    assert first.stop() == 0
+    evidence.send(account_verdicts("lost", [4] * 7))
+    expire([evidence.evidence, *(each for each in evidence.own_topics() if each[0] == "r")])
+
+    second = watch(state_dir=first.folder / "state")
+    evidence.send([post_verdict("a", 2, 4.0)])
+    evidence.settle(second.wait_for)
+
+    assert second.metric("telescope_expired_offsets_total") == 7
+    assert sum(event["offsets"] for event in second.events("evidence_expired")) == 7
+    assert evidence.labels() == {"a": "machine"}
 
 
 def test_it_logs_in_reloads_and_is_observed_like_the_service(watch, evidence, kafka, tmp_path):
