@@ -29,7 +29,7 @@ services:
     entrypoint: [sh, -ec]
     command:
       - >-
-        for topic in posts mgt-verdicts mgt-dead-letters mgt-evidence; do
+        for topic in posts mgt-verdicts mgt-dead-letters mgt-evidence mgt-reviews; do
         /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092
         --create --if-not-exists --partitions 6 --topic $$topic; done;
         /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092
@@ -62,7 +62,10 @@ services:
     command: [watch]
     depends_on:
       telescope: { condition: service_started }
-    environment: *settings
+    environment:
+      <<: *settings
+      TELESCOPE_REVIEW_TOPIC: mgt-reviews
+      TELESCOPE_REVIEWS_PER_DAY: 20
     restart: on-failure
     stop_grace_period: 70s
     healthcheck:

@@ -50,4 +50,6 @@ async def _not_found(request: Request, error: HTTPException) -> Response:
 
 async def _method_not_allowed(request: Request, error: HTTPException) -> Response:
     allowed = (error.headers or {}).get("Allow", "GET")  # the files of /docs name none
-    return refusal_response("method_not_allowed", f"This route takes {allowed}.", {"Allow": allowed})
+    return refusal_response(
+        "method_not_allowed", f"This route takes {allowed}.", {"Allow": allowed}
+    )

@@ -118,7 +118,7 @@ def test_compose_is_valid_and_fits_the_service(services, settings_of):
     [server] = settings.bootstrap_servers
     assert server in services["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"]
     topics = [*settings.input_topic, *settings.output_topics]
-    assert f" in {' '.join(topics)};" in services["topics"]["command"][0]
+    assert f" in {' '.join(topics)} " in services["topics"]["command"][0]
     volumes = [volume for service in services.values() for volume in service.get("volumes", [])]
     assert all(Path(each["source"]).is_file() for each in volumes if each["type"] == "bind")
 
@@ -126,6 +126,7 @@ def test_compose_is_valid_and_fits_the_service(services, settings_of):
 def test_compose_feeds_watch_gives_the_api_its_token_and_scrapes_all_three(services, settings_of):
     watch = settings_of(services["watch"]["environment"], WatchSettings)
     assert watch.watched_topic == services["telescope"]["environment"]["TELESCOPE_EVIDENCE_TOPIC"]
+    assert f" {watch.review_topic};" in services["topics"]["command"][0]
     compacted = f"--topic {watch.account_topic} --config cleanup.policy=compact"
     assert compacted in services["topics"]["command"][0]
     assert services["api"]["environment"] == {"TELESCOPE_API_TOKEN": "sesame"}

@@ -1,4 +1,5 @@
 # `telescope watch`, in the pod of `base`. The service needs the evidence component too.
+# For a queue of cases, add TELESCOPE_REVIEW_TOPIC and TELESCOPE_REVIEWS_PER_DAY to its ConfigMap.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../base]

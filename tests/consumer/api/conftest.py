@@ -19,12 +19,12 @@ def serve(tmp_path):
 
 
 @pytest.fixture(scope="package")
-def shared(tmp_path_factory):
+def shared(request, tmp_path_factory):
     """With small limits. A test leaves it as it found it."""
     limits = {"api_max_body_bytes": 10_000, "api_max_posts": 4, "api_queue_posts": 6}
     server = ApiServer(tmp_path_factory.mktemp("api") / "server", log_level="debug", **limits)
-    yield server.wait_until_ready()
-    server.kill()
+    request.addfinalizer(server.kill)
+    return server.wait_until_ready()
 
 
 @pytest.fixture
@@ -36,10 +36,10 @@ def server(shared):
 
 
 @pytest.fixture(scope="package")
-def real(tmp_path_factory, tiny_profile):
+def real(request, tmp_path_factory, tiny_profile):
     """The command itself, on tiny models, with a token."""
     command = ["telescope", "serve", "--profile", tiny_profile]
     folder = tmp_path_factory.mktemp("api") / "server"
     server = ApiServer(folder, command=command, api_token="sesame\n", log_level="debug")
-    yield server.wait_until_ready()
-    server.kill()
+    request.addfinalizer(server.kill)
+    return server.wait_until_ready()
