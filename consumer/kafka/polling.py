@@ -3,11 +3,13 @@
 from kafka import KafkaConsumer, TopicPartition, errors
 
 from consumer.kafka.connecting import connect
+from consumer.kafka.header_names import accept_any_header_name
 from consumer.records.reader import Record
 from consumer.settings import KafkaSettings
-from telescope.errors import UserError
 
 OFFSETS_TIMEOUT_MS = 5_000
+
+accept_any_header_name()
 
 
 def consumer_outside_group(settings: KafkaSettings) -> KafkaConsumer:
@@ -18,13 +20,7 @@ def consumer_outside_group(settings: KafkaSettings) -> KafkaConsumer:
 def poll_records(
     consumer: KafkaConsumer, timeout_ms: float, most_records: int
 ) -> dict[TopicPartition, list[Record]]:
-    try:
-        polled = consumer.poll(timeout_ms, most_records)
-    except UnicodeDecodeError:
-        raise UserError(
-            "A record has a header whose name is not UTF-8, so its batch cannot be read."
-            " Repair its producer, and start from an offset past that batch."
-        ) from None
+    polled = consumer.poll(timeout_ms, most_records)
     return {partition: [Record.of(each) for each in batch] for partition, batch in polled.items()}
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from http import HTTPStatus
 from io import BytesIO
 from typing import Any
 
@@ -58,13 +59,23 @@ class Registry:
         try:
             self._decoders[prefix] = self._decoder(prefix)
         except SchemaRegistryError as error:
-            if error.error_code not in _NOT_FOUND:
+            if error.error_code not in _NOT_FOUND and not self._predates_guids(prefix, error):
                 raise self._unavailable(error) from None
             self._unknown[prefix] = f"the Schema Registry does not know {_name(prefix)}"
         except _UnusableSchemaError as error:
             self._unknown[prefix] = f"{_name(prefix)} cannot be used ({error})"
         except Exception as error:  # of the network, of a login, or from a page that is not JSON
             raise self._unavailable(error) from None
+
+    def _predates_guids(self, prefix: bytes, error: SchemaRegistryError) -> bool:
+        """Such a registry answers a GUID with a plain 404. So does a proxy, but for an id too."""
+        if not _schema_id(prefix).guid or error.http_status_code != HTTPStatus.NOT_FOUND:
+            return False
+        try:
+            self._client.get_schema(0)
+        except Exception as answer:
+            return isinstance(answer, SchemaRegistryError) and answer.error_code in _NOT_FOUND
+        return True
 
     def _unavailable(self, error: Exception) -> RegistryUnavailableError:
         self._outage, self._retry_at = registry_problem(error), time.monotonic() + RETRY_SECONDS
@@ -80,7 +91,7 @@ class Registry:
             references = _references(self._descriptor_client, schema, "serialized")
             try:
                 decode = protobuf_decoder(schema.schema_str, references)
-            except (KeyError, TypeError, ValueError) as error:
+            except (ImportError, KeyError, TypeError, ValueError) as error:
                 raise _UnusableSchemaError(error) from None
         else:
             _references(self._client, schema, None)

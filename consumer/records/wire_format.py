@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from telescope.errors import BadRecordError
+from telescope.errors import BadRecordError, UserError
 
 _SCHEMA_HEADER = "__value_schema_id"
 _PREFIX_BYTES = {0: 1 + 4, 1: 1 + 16}  # by magic byte: an id follows it, or a GUID
 
 
-class RegistryUnavailableError(Exception):
+class RegistryUnavailableError(UserError):
     """The registry gave no schema, and may give it later. The message says what to check."""
 
 

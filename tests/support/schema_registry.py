@@ -11,6 +11,7 @@ class StandInRegistry:
 
     def __init__(self, login=None):
         self.schemas, self.requests, self.status = [], [], None
+        self.proto_texts = None  # by subject. If set, it is an older registry, which gives these
         self._authorization = login and f"Basic {b64encode(login.encode()).decode()}"
 
     def answer(self, path, headers, body):
@@ -27,12 +28,14 @@ class StandInRegistry:
                 found = self._find(subject=subject, version=int(version))
             case ["schemas", "ids", number]:
                 found = self._find(id=int(number))
-            case ["schemas", "guids", guid]:
+            case ["schemas", "guids", guid] if self.proto_texts is None:
                 found = self._find(guid=guid)
             case _:
                 return 404, {"error_code": 404, "message": "HTTP 404 Not Found"}
         if found is None:
             return 404, {"error_code": 40403, "message": "Schema not found"}
+        if found["subject"] in (self.proto_texts or {}):
+            return 200, found | {"schema": self.proto_texts[found["subject"]]}
         if found.get("schemaType") == "PROTOBUF" and "format" not in parse_qs(url.query):
             return 200, found | {"schema": 'syntax = "proto3";'}  # text, unless asked otherwise
         return 200, found

@@ -1,6 +1,7 @@
 """Records that Confluent's own serialisers wrote, read through a stand-in for the registry."""
 
 import json
+from base64 import b64encode
 from datetime import UTC, datetime
 
 import pytest
@@ -21,6 +22,7 @@ from hypothesis import strategies as st
 
 from consumer.records import registry as registry_module
 from consumer.records.dead_letter import DeadLetter
+from consumer.records.protobuf import protobuf_decoder
 from consumer.records.reader import Record, RecordReader
 from consumer.records.wire_format import RegistryUnavailableError
 from consumer.settings import ServiceSettings
@@ -58,6 +60,27 @@ message_type { name: "Event" nested_type { name: "Post"
   field { name: "at" number: 4 type: TYPE_MESSAGE type_name: ".google.protobuf.Timestamp" }
 } }
 """
+PROTO_TEXTS = {
+    "author.proto": 'syntax = "proto3"; package forum; message Author { string name = 1; }',
+    "posts-value": """
+syntax = "proto3";
+package forum;
+import "author.proto";
+// import "absent.proto";
+import "confluent/meta.proto";
+import "confluent/type/decimal.proto";
+import "google/protobuf/timestamp.proto";
+message Like { confluent.type.Decimal tip = 1 [(confluent.field_meta) = { doc: "In euros" }]; }
+message Event {
+  message Post {
+    int64 id = 1;
+    string post_text = 2;
+    Author author = 3;
+    google.protobuf.Timestamp at = 4;
+  }
+}
+""",
+}
 
 
 def write_avro(client, context, text, conf):
@@ -115,6 +138,43 @@ def test_each_kind_of_schema_gives_the_post_and_is_fetched_once(registry, write,
     assert (post.id, post.text, post.author, post.time) == ("17", "Año 🙂", "u-5", AT)
     registry.status = 503
     assert reader.read(records[1]).text == ""
+
+
+@pytest.mark.parametrize("as_text", [["author.proto"], ["author.proto", "posts-value"]])
+def test_an_older_registry_gives_proto_files_and_they_are_compiled(registry, as_text):
+    record = written(registry.url, write_protobuf)
+    registry.proto_texts = {subject: PROTO_TEXTS[subject] for subject in as_text}
+    post = reader_of(registry.url).read(record)
+    assert (post.id, post.text, post.author, post.time) == ("17", "Año 🙂", "u-5", AT)
+
+
+def test_a_proto_file_that_does_not_compile_makes_a_bad_record(registry):
+    record = written(registry.url, write_protobuf)
+    registry.proto_texts = {"posts-value": 'syntax = "proto3"; message Post { Absent a = 1; }'}
+    letter = reader_of(registry.url).read(record)
+    assert (letter.cause, "Absent" in letter.detail) == ("unknown_schema", True)
+
+
+@pytest.mark.parametrize("package", ["confluent", "google"])
+def test_a_schema_may_import_what_a_registry_has_built_in(package):
+    file = f"""
+    syntax: "proto3" dependency: "{package}/type/decimal.proto"
+    message_type {{ name: "Post"
+      field {{ name: "text" number: 1 type: TYPE_STRING }}
+      field {{ name: "tip" number: 2 type: TYPE_MESSAGE type_name: ".{package}.type.Decimal" }} }}
+    """
+    schema = b64encode(text_format.Parse(file, FileDescriptorProto()).SerializeToString()).decode()
+    decoded = protobuf_decoder(schema, {})(b"\0\0\0\0\1\0" + b"\x0a\x02Hi" + b"\x12\x00")
+    assert (decoded["text"], decoded["tip"]["value"]) == ("Hi", "")
+
+
+def test_a_guid_is_unknown_to_an_older_registry_but_waits_behind_a_proxys_404(registry):
+    record = Record("posts", 0, 7, 0, None, b"\1" + b"x" * 20, [])
+    registry.proto_texts = {}
+    assert reader_of(registry.url).read(record).cause == "unknown_schema"
+    registry.status = 404
+    with pytest.raises(RegistryUnavailableError):
+        reader_of(registry.url).read(record)
 
 
 def test_a_record_with_no_usable_schema_is_a_bad_one(registry):

@@ -105,6 +105,19 @@ def test_lone_surrogates_and_null_headers_are_not_bad_records(stream, start):
     assert (stream.verdict_ids(), stream.dead_letters()) == (numbers(2), [])
 
 
+def test_a_header_name_that_is_not_utf8_halts_nothing(stream, start):
+    class Latin1(str):
+        def encode(self, *_):
+            return super().encode("latin-1")
+
+    headers = [(Latin1("año"), b"1"), ("b3", b"trace")]
+    stream.send([post(0), post(1)], partition=0, headers=headers)
+    start(stream)
+    stream.wait_until_committed()
+    assert stream.verdict_ids() == numbers(2)
+    assert [record.headers for record in stream.read(stream.output)] == [headers[1:]] * 2
+
+
 @pytest.mark.parametrize("forward", [False, True])
 def test_a_tombstone_is_counted_and_passed_on_if_asked(stream, start, forward):
     stream.send([post(0), None], partition=0, key=b"k")
