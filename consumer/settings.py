@@ -17,10 +17,11 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
-from telescope.errors import UserError
 from telescope.settings import CommaList, Settings
 from telescope.verdict import Label, Reason, Verdict
 
+# `wholly_quoted` is `quoted_only` with no word of the author's own: a wrapping that would hide it.
+Published = Label | Reason | Literal["wholly_quoted"]
 _LABELS_OF_WORD = {"flagged": ["machine"], "all": list(get_args(Label))}
 
 # OpenSSL's words for what only its strict mode refuses.
@@ -41,9 +42,9 @@ def _labels(value: Any) -> Any:
         return value
     words = [word.strip() for word in value.split(",")]
     labels = [label for word in words for label in _LABELS_OF_WORD.get(word, [word])]
-    if not set(labels) <= {*get_args(Label), *get_args(Reason)}:
+    if not set(labels) <= {*get_args(Label), *get_args(Reason), "wholly_quoted"}:
         raise ValueError(
-            "write flagged, all, or a list of labels (machine, human, undecided)"
+            "write flagged, all, or a list with wholly_quoted, labels (machine, human, undecided)"
             f" and reasons ({', '.join(get_args(Reason))})"
         )
     return labels
@@ -127,11 +128,11 @@ class ServiceSettings(KafkaSettings):
     stop_on_wrong_format: bool = True
     offset_reset: Literal["earliest", "latest"] = "earliest"
     delivery: Literal["at-least-once", "exactly-once"] = "at-least-once"
-    publish: Annotated[frozenset[Label | Reason], NoDecode, BeforeValidator(_labels)] = frozenset(
-        {"machine"}
+    publish: Annotated[frozenset[Published], NoDecode, BeforeValidator(_labels)] = frozenset(
+        {"machine", "wholly_quoted"}
     )
-    output_key: Literal["input", "id"] = "input"
-    forward_tombstones: bool = False
+    output_key: Literal["input", "id"] | None = None
+    forward_tombstones: bool = True
 
     @property
     def output_topics(self) -> list[str]:
@@ -139,14 +140,14 @@ class ServiceSettings(KafkaSettings):
         evidence = [self.evidence_topic] if self.evidence_topic else []
         return [self.output_topic, self.dead_letter_topic, *evidence]
 
-    def publishes(self, verdict: Verdict) -> bool:
-        return verdict.label in self.publish or verdict.reason in self.publish
+    @property
+    def keys_by_id(self) -> bool:
+        """By default, where events withdraw verdicts: an event's key may not be its post's."""
+        if self.output_key is None:
+            return bool(self.delete_when or self.edit_when)
+        return self.output_key == "id"
 
-    def check_output_key(self) -> None:
-        """For the commands that publish verdicts."""
-        if (self.delete_when or self.edit_when) and self.output_key != "id":
-            name = "DELETE_WHEN" if self.delete_when else "EDIT_WHEN"
-            raise UserError(
-                f"TELESCOPE_{name} withdraws a verdict by its key, which must be the post's id."
-                " Set TELESCOPE_OUTPUT_KEY=id."
-            )
+    def publishes(self, verdict: Verdict) -> bool:
+        wholly_quoted = verdict.reason == "quoted_only" and verdict.quoted == 1
+        names = {verdict.label, verdict.reason, "wholly_quoted" if wholly_quoted else None}
+        return not self.publish.isdisjoint(names)

@@ -2,6 +2,7 @@
 
 import inspect
 import shlex
+from functools import partial
 
 from consumer.settings import ServiceSettings
 from telescope.cli.options import ProfileOption
@@ -17,9 +18,10 @@ def consume(profile: ProfileOption = None) -> None:
     It reads these settings from the environment or from .env, each prefixed TELESCOPE_.
     docs/operations.md explains them.
     """
-    from consumer.service.process import serve
+    from consumer.service.assembly import run_service
 
-    serve(ServiceSettings.load(profile=profile), load_detector)
+    settings = ServiceSettings.load(profile=profile)
+    run_service(settings, partial(load_detector, settings))
 
 
 def _settings_help() -> str:
@@ -27,7 +29,9 @@ def _settings_help() -> str:
     defaults = ServiceSettings.model_construct().model_dump(mode="json", exclude={"cache_dir"})
     lines = []
     for name, value in sorted(defaults.items()):
-        shown = ",".join(value) if isinstance(value, list) else "" if value is None else value
+        shown = (
+            ",".join(sorted(value)) if isinstance(value, list) else "" if value is None else value
+        )
         line = f"{name}__<option>" if isinstance(value, dict) else name
         lines.append(line.upper() if shown in ("", {}) else f"{line.upper()}={str(shown).lower()}")
     return "\b\n" + "\n".join(lines)

@@ -4,6 +4,7 @@ import signal
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
@@ -82,7 +83,9 @@ def demo(
     of_samples: list[Verdict] = []
     with ExitStack() as running:
         with loading_models(settings.profile):
-            service = running.enter_context(round_trip(settings, Detector.from_settings))
+            service = running.enter_context(
+                round_trip(settings, partial(Detector.from_settings, settings))
+            )
         for chunk in chunks_of(chain(first, posts)):
             for judged, verdicts in service.judge(chunk):
                 labels.update(verdict.label for verdict in verdicts)

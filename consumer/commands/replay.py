@@ -1,6 +1,7 @@
 """`telescope replay`."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -23,7 +24,8 @@ def replay(
     ] = None,
     profile: ProfileOption = None,
     output_topic: Annotated[
-        str | None, typer.Option(help="Also write there the verdicts of TELESCOPE_PUBLISH.")
+        str | None,
+        typer.Option(help="Also write there, and to the evidence topic, as the service does."),
     ] = None,
     texts: Annotated[
         bool, typer.Option("--texts", help="Print the posts themselves, and load no model.")
@@ -43,7 +45,8 @@ def replay(
     It joins no group and commits nothing, so it cannot disturb the service.
     """
     from consumer.observability.logs import configure_logs
-    from consumer.replay.run import Replay
+    from consumer.replay.assembly import assembled
+    from consumer.runtime.host import DetectorFailedError
 
     settings = ServiceSettings.load(profile=profile, cascade=cascade, markup=markup)
     if topic is not None:
@@ -52,8 +55,8 @@ def replay(
         raise UserError("--output-topic is the topic being read. Name another.")
     if texts and output_topic:
         raise UserError("--texts makes no verdicts for --output-topic. Leave one of them out.")
-    if output_topic:
-        settings.check_output_key()
+    if output_topic and output_topic == settings.evidence_topic:
+        raise UserError("--output-topic is the evidence topic, which is written too. Name another.")
     now = datetime.now(UTC)
     start = _bound("--from-offset", from_offset, "--since", since, now)
     stop = _bound("--to-offset", to_offset, "--until", until, now)
@@ -61,12 +64,15 @@ def replay(
         if first is not None and last is not None and first > last:
             raise UserError("The range ends before it starts. Swap its two ends.")
 
-    configure_logs(settings.log_level)
-    run = Replay(settings, partition or [], start, stop)
-    if texts:
-        run.print_texts()
-    else:
-        run.print_verdicts(Detector.from_settings, output_topic)
+    configure_logs("warning" if settings.log_level == "info" else settings.log_level)
+    with assembled(settings, partition or [], start, stop, output_topic) as run:
+        if texts:
+            run.print_texts()
+            return
+        try:
+            run.print_verdicts(partial(Detector.from_settings, settings))
+        except DetectorFailedError:  # the host has logged it
+            raise typer.Exit(1) from None
 
 
 def _topic(option: str, name: str) -> str:

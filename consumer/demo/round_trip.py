@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -15,9 +15,9 @@ from consumer.kafka.messages import Message
 from consumer.kafka.polling import consumer_outside_group
 from consumer.kafka.publisher import Publisher
 from consumer.kafka.topics import Topics
-from consumer.records.reader import LoadDetector
+from consumer.runtime.host import LoadDetector
+from consumer.runtime.process import Process
 from consumer.service.assembly import assembled
-from consumer.service.loop import Requests
 from consumer.settings import ServiceSettings
 from telescope.cli.terminal import note
 from telescope.post import Post
@@ -70,7 +70,8 @@ def round_trip(detector_settings: Settings, load: LoadDetector) -> Iterator[Roun
     """Blocks while the models load."""
     settings = _service_settings(detector_settings)
     [posts_topic], verdicts_topic = settings.input_topic, settings.output_topic
-    with ExitStack() as parts:
+    process = Process(settings)  # which takes no signals: they are the caller's
+    with process.parts as parts:
         broker = embedded_broker([posts_topic, verdicts_topic, settings.dead_letter_topic])
         settings.bootstrap_servers = [parts.enter_context(broker)]
         publisher = parts.enter_context(closing(Publisher(settings)))
@@ -79,13 +80,12 @@ def round_trip(detector_settings: Settings, load: LoadDetector) -> Iterator[Roun
             reader.assign(topics.describe([verdicts_topic])[verdicts_topic].partitions)
         reader.seek_to_beginning()
 
-        requests = Requests()
-        service = parts.enter_context(assembled(settings, load, requests))
+        service = assembled(settings, load, process)
         running = parts.enter_context(ThreadPoolExecutor(1, "service")).submit(service.run)
         try:
             yield RoundTrip(posts_topic, publisher, reader, running)
         finally:
-            requests.stop_by = 0
+            process.health.stopping = True
 
 
 def _service_settings(detector_settings: Settings) -> ServiceSettings:
@@ -93,13 +93,15 @@ def _service_settings(detector_settings: Settings) -> ServiceSettings:
     options = {"api_version": API_VERSION, "max_request_size": str(2 * MAX_UNREAD_BYTES)}
     record_format = {"text_field": "text", "id_field": "id", "language_field": "language"}
     # These were applied as the file was read.
-    unset = dict.fromkeys(["author_field", "time_field", "filter", "delete_when", "edit_when"])
+    unset = dict.fromkeys(["author_field", "time_field", "filter", "erase_when", "delete_when"])
+    # Every post is sent as an edit, so that one with no text gets a verdict too.
     inherited: dict[str, Any] = (
-        dict(detector_settings) | record_format | unset | {"keep_fields": []}
+        dict(detector_settings) | record_format | unset | {"keep_fields": [], "edit_when": "@"}
     )
     return ServiceSettings.model_construct(
         **inherited,
         kafka={name: SecretStr(value) for name, value in options.items()},
+        output_key="input",
         publish=frozenset(get_args(Label)),
         http_port=0,
     )

@@ -1,4 +1,4 @@
-"""Makes the message that an outcome needs, small enough for its topic to take it."""
+"""Makes the message that a record leads to, small enough for its topic to take it."""
 
 import hashlib
 import re
@@ -8,7 +8,9 @@ import structlog
 
 from consumer.kafka.topics import TopicFacts
 from consumer.records.dead_letter import DeadLetter
-from consumer.records.reader import Outcome, Record, place
+from consumer.records.record import Record, place
+from telescope.accounts import AccountReset
+from telescope.accounts.entry import shortened
 from telescope.verdict import Deletion, Verdict
 
 log = structlog.get_logger()
@@ -21,6 +23,8 @@ _TRACING_HEADER = re.compile(
 # Upper bounds on what Kafka's record format adds.
 _RECORD_FRAMING = 128
 _HEADER_FRAMING = 10
+
+Value = Verdict | Deletion | AccountReset | DeadLetter | None  # None makes a tombstone
 
 
 class Message(NamedTuple):
@@ -39,13 +43,9 @@ def tracing_headers(record: Record) -> list[tuple[str, bytes]]:
     ]
 
 
-def message_for(outcome: Outcome, topic: TopicFacts, post_id: str | None = None) -> Message:
-    """A message that its topic refused would stop the stream, so what is too large is cut.
-
-    Its key is `post_id`, or else the record's own.
-    """
-    record, result = outcome
-    key, headers = record.key if post_id is None else post_id.encode(), tracing_headers(record)
+def message_for(record: Record, value: Value, topic: TopicFacts, key: bytes | None) -> Message:
+    """About `record`. One that its topic refused would stop the stream, so it is cut to fit."""
+    headers = tracing_headers(record)
     room = topic.max_record_bytes - _RECORD_FRAMING
     if key and len(key) > room // 4:
         key = hashlib.sha256(key).hexdigest().encode()
@@ -55,16 +55,18 @@ def message_for(outcome: Outcome, topic: TopicFacts, post_id: str | None = None)
         headers, header_bytes = [], 0
         log.warning("headers_dropped", source=place(record), topic=topic.name)
     room -= len(key or b"") + header_bytes
-    match result:
-        case Verdict():
-            line = _cut_to_fit(result, record, room)
-        case Deletion():
-            line = result.to_json()
-            line = line if len(line) <= room else Deletion(id=place(record)).to_json()
-        case DeadLetter():
-            line = result.to_json(room)
-        case _:
+    match value:
+        case None:
             return Message(topic.name, key, None, headers)
+        case Verdict():
+            line = _cut_to_fit(value, record, room)
+        case DeadLetter():
+            line = value.to_json(room)
+        case Deletion():
+            line = value.to_json()
+            line = line if len(line) <= room else Deletion(id=place(record)).to_json()
+        case AccountReset():  # `watch` knows a long name by its short form
+            line = value.model_copy(update={"author": shortened(value.author)}).to_json()
     return Message(topic.name, key, line.encode(), headers)
 
 

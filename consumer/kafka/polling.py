@@ -4,7 +4,7 @@ from kafka import KafkaConsumer, TopicPartition, errors
 
 from consumer.kafka.connecting import connect
 from consumer.kafka.header_names import accept_any_header_name
-from consumer.records.reader import Record
+from consumer.records.record import Record
 from consumer.settings import KafkaSettings
 
 OFFSETS_TIMEOUT_MS = 5_000

@@ -16,6 +16,7 @@ Cause = Literal[
     "missing_text",
     "text_not_string",
     "missing_id",
+    "missing_author",
     "not_framed",
     "unknown_schema",
     "schema_mismatch",

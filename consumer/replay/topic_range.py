@@ -5,13 +5,24 @@ from collections.abc import Sequence
 from kafka import TopicPartition, errors
 
 from consumer.kafka.polling import consumer_outside_group, poll_records, seek_to_oldest
-from consumer.records.reader import Record
+from consumer.kafka.topics import TopicFacts
+from consumer.records.record import Record
 from consumer.replay.bounds import Bound
-from consumer.settings import ServiceSettings
+from consumer.settings import KafkaSettings
 from telescope.cli.terminal import note
+from telescope.errors import UserError
 
 POLL_MS = 500
 PATIENCE_MS = 30_000  # for a broker that does not answer
+
+
+def chosen_partitions(topic: TopicFacts, numbers: Sequence[int]) -> list[TopicPartition]:
+    """All of them, if no number is given."""
+    chosen = [TopicPartition(topic.name, number) for number in sorted(set(numbers))]
+    if absent := [each.partition for each in chosen if each not in topic.partitions]:
+        last = len(topic.partitions) - 1
+        raise UserError(f"{topic.name} has no partition {absent[0]}. Choose from 0 to {last}.")
+    return chosen or topic.partitions
 
 
 class TopicRange:
@@ -19,25 +30,41 @@ class TopicRange:
 
     def __init__(
         self,
-        settings: ServiceSettings,
+        settings: KafkaSettings,
         partitions: Sequence[TopicPartition],
         start: Bound,
         stop: Bound,
     ) -> None:
-        self._consumer = consumer = consumer_outside_group(settings)
-        oldest = consumer.beginning_offsets(partitions, PATIENCE_MS)
-        ends = consumer.end_offsets(partitions, PATIENCE_MS)
+        self._settings, self._partitions, self._start = settings, partitions, start
+        self._consumer = consumer_outside_group(settings)
+        oldest = self._consumer.beginning_offsets(partitions, PATIENCE_MS)
+        ends = self._consumer.end_offsets(partitions, PATIENCE_MS)
         starts = self._offsets(start, ends) or oldest
         stops = self._offsets(stop, ends) or ends
-        self._left = {
-            each: offsets
-            for each in partitions
-            if (offsets := range(max(starts[each], oldest[each]), min(stops[each], ends[each])))
-        }
-        self.size = self.offsets_left
-        consumer.assign(list(self._left))
-        for partition, offsets in self._left.items():
-            consumer.seek(partition, offsets.start)
+        self._consumer.assign(partitions)
+        self._aim(
+            {
+                each: range(max(starts[each], oldest[each]), min(stops[each], ends[each]))
+                for each in partitions
+            }
+        )
+
+    def to_the_end(self) -> "TopicRange":
+        """Another, with the same start."""
+        return TopicRange(self._settings, self._partitions, self._start, Bound())
+
+    def extend(self) -> None:
+        """What is left now reaches to the topic's present end."""
+        ends = self._consumer.end_offsets(self._partitions, PATIENCE_MS)
+        self._aim(
+            {
+                each: range(self._left[each].start if each in self._left else was.stop, ends[each])
+                for each, was in self._whole.items()
+            }
+        )
+
+    def holds(self, topic: str, partition: int, offset: int) -> bool:
+        return offset in self._whole[TopicPartition(topic, partition)]
 
     @property
     def offsets_left(self) -> int:
@@ -66,6 +93,15 @@ class TopicRange:
 
     def close(self) -> None:
         self._consumer.close(autocommit=False)
+
+    def _aim(self, whole: dict[TopicPartition, range]) -> None:
+        self._whole = whole
+        self._left = {partition: offsets for partition, offsets in whole.items() if offsets}
+        self.size = self.offsets_left
+        for partition, offsets in whole.items():
+            self._consumer.seek(partition, offsets.start)
+        self._consumer.pause(*whole.keys() - self._left.keys())
+        self._consumer.resume(*self._left)
 
     def _poll(self, most_records: int) -> dict[TopicPartition, list[Record]]:
         try:

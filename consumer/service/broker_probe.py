@@ -10,8 +10,8 @@ from consumer.kafka.client_errors import forget_connection_errors, unreachable
 from consumer.kafka.polling import OFFSETS_TIMEOUT_MS, consumer_outside_group
 from consumer.kafka.topics import missing_topic
 from consumer.observability.health import Health
-from consumer.observability.metrics import Metrics
 from consumer.service.intake import Intake
+from consumer.service.metrics import Metrics
 from consumer.settings import ServiceSettings
 
 log = structlog.get_logger()

@@ -1,4 +1,4 @@
-"""Publishes a window's verdicts and dead letters, and only then commits its offsets."""
+"""Publishes a window's messages, and only then commits its offsets."""
 
 import time
 import uuid
@@ -8,14 +8,14 @@ from kafka.errors import CommitFailedError, KafkaError, RebalanceInProgressError
 
 from consumer.kafka.client_options import option_value
 from consumer.kafka.commits import to_commit
+from consumer.kafka.messages import Message
 from consumer.kafka.publisher import Publisher
-from consumer.kafka.routing import messages_for
-from consumer.kafka.topics import TopicFacts, Topics
-from consumer.records.reader import Outcome
+from consumer.kafka.topics import Topics
 from consumer.service.back_pressure import BackPressure
 from consumer.service.intake import Intake
 from consumer.service.window import Window
 from consumer.settings import ServiceSettings
+from consumer.windows.routing import Outputs
 from telescope.errors import UserError
 
 
@@ -25,7 +25,7 @@ class Delivery:
         self._intake = intake
         self._topics = topics
         self._publisher: Publisher | None = None
-        self._outputs: dict[str, TopicFacts] = {}
+        self.outputs = Outputs()  # known once connected
         # Instances are fenced by their group membership, so the id need only be unique.
         exactly_once = settings.delivery == "exactly-once"
         self._transactional_id = f"{settings.group_id}-{uuid.uuid4()}" if exactly_once else None
@@ -37,11 +37,17 @@ class Delivery:
     def connect(self) -> Publisher:
         """Quick when already connected. Connecting ends any transaction left open before."""
         if self._publisher is None:
-            self._outputs = self._topics.describe(self._settings.output_topics)
+            settings = self._settings
+            found = self._topics.describe(settings.output_topics)
+            self.outputs = Outputs(
+                verdicts=found[settings.output_topic],
+                evidence=found.get(settings.evidence_topic or ""),
+                dead_letters=found[settings.dead_letter_topic],
+            )
             self._publisher = Publisher(
-                self._settings,
+                settings,
                 self._transactional_id,
-                topics=self._outputs.values(),
+                topics=found.values(),
                 timeout_seconds=self.back_pressure.timeout_seconds,
             )
             try:
@@ -56,10 +62,9 @@ class Delivery:
             self._publisher.close()
             self._publisher = None
 
-    def deliver(self, window: Window, outcomes: Sequence[Outcome], metadata: str = "") -> None:
+    def deliver(self, window: Window, messages: Sequence[Message], metadata: str = "") -> None:
         """Blocks. If it raises KafkaError, the window may or may not have been committed."""
         publisher, started = self.connect(), time.monotonic()
-        messages = list(messages_for(outcomes, self._settings, self._outputs))
         try:
             if self._transactional_id:
                 publisher.producer.begin_transaction()
@@ -71,9 +76,9 @@ class Delivery:
                 self._intake.commit(window.offsets, metadata)
         except KafkaError as error:
             if not isinstance(error, CommitFailedError | RebalanceInProgressError):
-                self.back_pressure.failed(len(outcomes))
+                self.back_pressure.failed(window.size)
             raise
-        self.back_pressure.delivered(len(outcomes), time.monotonic() - started)
+        self.back_pressure.delivered(window.size, time.monotonic() - started)
         self._intake.note_committed(window.offsets)
 
     def _start_transactions(self, publisher: Publisher) -> None:

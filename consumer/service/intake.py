@@ -1,7 +1,7 @@
 """The member of the consumer group: reads records into windows, and keeps the offsets."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 import structlog
@@ -22,11 +22,11 @@ from consumer.kafka.polling import (
     poll_records,
     seek_to_oldest,
 )
-from consumer.observability.metrics import Metrics
-from consumer.records.format_guard import format_digest
-from consumer.records.reader import Record
-from consumer.service.window import Admit, Backlog, Lease, Window
+from consumer.records.record import Record
+from consumer.service.metrics import Metrics
+from consumer.service.window import Backlog, Lease, Window
 from consumer.settings import ServiceSettings
+from consumer.windows.format_guard import format_digest
 
 log = structlog.get_logger()
 
@@ -76,15 +76,18 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         for partition, records in polled.items():
             self._backlog.add(partition, records, time.monotonic())
 
-    def take_window(self, most_records: int, admit: Admit = lambda record: True) -> Window | None:
-        """The next window, if it is full or has waited long enough."""
-        if self._lease.ended:
-            return None
-        due_in = self._backlog.seconds_until_due(now := time.monotonic())
-        if due_in is None:
-            window = Window(self._lease, [], self._moved_positions())
-        elif due_in == 0:
-            window = self._backlog.take(self._lease, now, most_records, admit)
+    def due_records(self, most: int) -> Iterable[Record]:
+        """What the next window can hold, once enough records wait or one has waited long enough."""
+        is_due = self.settled and self._backlog.seconds_until_due(time.monotonic()) == 0
+        return self._backlog.next_records(most) if is_due else ()
+
+    def take(self, records: Sequence[Record]) -> Window | None:
+        """A window of the first `due_records`. If none waits, one that only moves the offsets."""
+        now = time.monotonic()
+        if records:
+            window = self._backlog.take(self._lease, records, now)
+        elif self.settled and self._backlog.seconds_until_due(now) is None:
+            window = Window(self._lease, 0, self._moved_positions())
         else:
             return None
         self._taken |= window.offsets

@@ -1,22 +1,28 @@
-"""The consumer's loop: poll, score a window, publish it, commit it."""
+"""The consumer's loop: poll, take a window through the forward pass, publish it, commit it."""
 
 import time
-from dataclasses import dataclass, field
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import structlog
 from kafka.errors import KafkaError
 
 from consumer.kafka.client_errors import lasting
-from consumer.observability.health import Health
-from consumer.observability.metrics import Metrics
 from consumer.records.dead_letter import DeadLetter
-from consumer.records.format_guard import FormatGuard, format_digest
-from consumer.records.reader import Content, RecordReader, place
+from consumer.records.outcome import Outcome, Reading
+from consumer.records.record import place
+from consumer.records.wire_format import RegistryUnavailableError
+from consumer.runtime.host import DetectorHost
+from consumer.runtime.process import Process
 from consumer.service.delivery import Delivery
 from consumer.service.intake import Intake
-from consumer.service.scoring_thread import Judged, ScoringThread
-from consumer.service.selection import Selection
+from consumer.service.metrics import Metrics
+from consumer.service.window import Window
 from consumer.settings import ServiceSettings
+from consumer.windows.format_guard import format_digest
+from consumer.windows.forward_pass import ForwardPass
 
 log = structlog.get_logger()
 
@@ -24,34 +30,29 @@ BUSY_POLL_SECONDS = 0.1
 RETRY_SECONDS = 1
 
 
-@dataclass
-class Requests:
-    """What is asked of the loop from outside. Plain values, so a signal handler can set them."""
-
-    reload: bool = False
-    stop_by: float | None = None
+class _Judging(NamedTuple):
+    window: Window
+    outcomes: Future[list[Outcome]]  # cancelled if the window's lease ends
 
 
 @dataclass
 class Service:
     settings: ServiceSettings
-    requests: Requests
+    process: Process
     intake: Intake
-    scoring: ScoringThread
+    forward: ForwardPass
+    host: DetectorHost
     delivery: Delivery
-    health: Health
     metrics: Metrics
-    guard: FormatGuard = field(default_factory=FormatGuard)
-    reader: RecordReader | None = None
-
-    def __post_init__(self) -> None:
-        self._reader = self.reader or RecordReader(self.settings)
-        self._digest = format_digest(self.settings)
+    _judging: _Judging | None = None
 
     def run(self) -> None:
-        """Until asked to stop. May raise UserError or DetectorFailedError; no post is lost."""
-        while not self._finished():
-            self.health.loop_turned()
+        """Until the process stops. May raise UserError or DetectorFailedError; no post is lost."""
+        while self._judging or not self.process.stopping:
+            if self.process.drain_timed_out:
+                log.warning("drain_timed_out")
+                return
+            self.process.health.loop_turned()
             try:
                 self._turn()
             except KafkaError as error:
@@ -59,45 +60,58 @@ class Service:
 
     def _turn(self) -> None:
         self.delivery.connect()
-        self.intake.poll(wait=not self.scoring.busy)
-        judged = self.scoring.collect(BUSY_POLL_SECONDS if self.intake.settled else 0)
-        # The next window is scored while this one is published.
-        if not self.scoring.busy and self.requests.stop_by is None:
-            if self.requests.reload:
-                self.requests.reload = False
-                self.scoring.start_reload()
-            else:
-                self._start_window()
+        self.intake.poll(wait=not self._judging)
+        judged = self._collect()
+        # The next window is judged while this one is published.
+        if not self._judging and not self.process.stopping:
+            self._start_judging(self._read())
         if judged and not judged.window.lease.ended:
-            self._deliver(judged)
+            self._deliver(judged.window, judged.outcomes.result())
 
-    def _start_window(self) -> None:
-        selection = Selection(self._reader, self.scoring.pace.tokens)
-        window = self.intake.take_window(self.delivery.back_pressure.records, selection.admit)
-        if selection.registry_problem and self.health.registry_reached:
-            log.error("registry_unreachable", advice=selection.registry_problem)
-        self.health.registry_reached = not selection.registry_problem
-        if window:
-            self._check_format(selection.contents)
-            self.scoring.start(window, selection.contents)
-        elif selection.registry_problem:
+    def _read(self) -> list[Reading]:
+        guard, health = self.forward.guard, self.process.health
+        guard.proven |= self.intake.format_proven
+        was_wrong = guard.problem
+        try:
+            records = self.intake.due_records(self.delivery.back_pressure.records)
+            readings = self.forward.read(records)
+        except RegistryUnavailableError as error:
+            if health.registry_reached:
+                log.error("registry_unreachable", advice=str(error))
+            health.registry_reached = False
             time.sleep(BUSY_POLL_SECONDS)  # the poll does not wait, because records are due
-
-    def _check_format(self, contents: list[Content]) -> None:
-        guard, before = self.guard, self.guard.problem
-        guard.proven = guard.proven or self.intake.format_proven
-        guard.check(contents, stop=self.settings.stop_on_wrong_format)
-        self.metrics.wrong_format.set(guard.problem is not None)
-        if guard.problem and not before:
+            return []
+        health.registry_reached = True
+        if guard.problem and not was_wrong:
             log.error("wrong_format", problem=guard.problem)
+        return readings
 
-    def _deliver(self, judged: Judged) -> None:
-        window, outcomes = judged
+    def _start_judging(self, readings: list[Reading]) -> None:
+        if window := self.intake.take([record for record, _ in readings]):
+            self.metrics.stage.labels("waiting").observe(window.waited_seconds)
+            outcomes = self.host.run(
+                partial(self.forward.judge, readings),
+                is_wanted=lambda: not window.lease.ended,
+                on_batch=self.forward.pace.count_batch,
+            )
+            self._judging = _Judging(window, outcomes)
+
+    def _collect(self) -> _Judging | None:
+        """The window in hand, if the detector is done with it within a short wait."""
+        seconds = BUSY_POLL_SECONDS if self.intake.settled else 0
+        if not self._judging or not wait([self._judging.outcomes], seconds).done:
+            return None
+        judged, self._judging = self._judging, None
+        return judged
+
+    def _deliver(self, window: Window, outcomes: list[Outcome]) -> None:
+        proof = format_digest(self.settings) if self.forward.guard.proven else ""
         with self.metrics.stage.labels("publishing").time():
-            self.delivery.deliver(window, outcomes, self._digest if self.guard.proven else "")
+            messages = list(self.forward.route(outcomes, self.delivery.outputs))
+            self.delivery.deliver(window, messages, proof)
         self.metrics.count_committed(outcomes)
-        log.debug("window_committed", records=len(outcomes))
-        for _, result in outcomes:
+        log.debug("window_committed", records=window.size)
+        for _, result, _ in outcomes:
             if isinstance(result, DeadLetter):
                 source = place(result.source)
                 log.warning("dead_letter", source=source, cause=result.cause, detail=result.detail)
@@ -111,14 +125,3 @@ class Service:
         self.intake.start_over()
         self.delivery.disconnect()
         time.sleep(RETRY_SECONDS)
-
-    def _finished(self) -> bool:
-        if self.requests.stop_by is None:
-            return False
-        if not self.health.stopping:
-            self.health.stopping = True
-            log.info("draining")
-        if self.scoring.busy and time.monotonic() > self.requests.stop_by:
-            log.warning("drain_timed_out")
-            return True
-        return not self.scoring.busy

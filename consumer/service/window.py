@@ -1,20 +1,19 @@
 """Records that wait to be scored, and the windows that are taken from them."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
 
 from kafka import ConsumerGroupMetadata, TopicPartition
 
-from consumer.records.reader import Record
+from consumer.records.record import Record
 
 WINDOW_BYTES = 4 * 1024 * 1024
 BACKLOG_BYTES = 8 * WINDOW_BYTES  # for all partitions together
 # The client keeps a fetch for each partition that is paused, so only so many are paused singly.
 MOST_PAUSED_SINGLY = 16
 _RECORD_OVERHEAD_BYTES = 400  # what Python needs for a record, beside its bytes
-
-Admit = Callable[[Record], bool]
 
 
 @dataclass
@@ -33,7 +32,7 @@ class Window:
     """Scored, published and committed as one. `offsets` are the next to read after it."""
 
     lease: Lease
-    records: list[Record]
+    size: int
     offsets: dict[TopicPartition, int]
     waited_seconds: float = 0
 
@@ -85,31 +84,29 @@ class Backlog:
             return 0
         return max(0, self._first_arrival() + self._wait_seconds - now)
 
-    def take(
-        self, lease: Lease, now: float, most_records: int, admit: Admit = lambda record: True
-    ) -> Window:
-        """Partitions give a record each in turn, so a quiet one never waits for a busy one.
-
-        The window ends before the first record that `admit` refuses.
-        """
-        waited = now - self._first_arrival()
-        records: list[Record] = []
-        offsets = {}
+    def next_records(self, most: int) -> Iterator[Record]:
+        """Leaves them waiting. Partitions take turns, so a quiet one never waits for a busy one."""
+        turns = zip_longest(*(queue.arrivals for queue in self._queues.values()))
         size = 0
-        while self._queues and len(records) < most_records and size < WINDOW_BYTES:
-            partition, queue = next(iter(self._queues.items()))
-            _, record = queue.arrivals[0]
-            if not admit(record):
-                break
-            del self._queues[partition]
-            queue.arrivals.popleft()
-            records.append(record)
+        for _, record in islice(filter(None, chain.from_iterable(turns)), most):
+            if size >= WINDOW_BYTES:
+                return
+            size += record.size
+            yield record
+
+    def take(self, lease: Lease, records: Sequence[Record], now: float) -> Window:
+        """`records` are the first of `next_records`."""
+        waited = now - self._first_arrival()
+        offsets = {}
+        for record in records:
+            partition = TopicPartition(record.topic, record.partition)
             offsets[partition] = record.offset + 1
-            size += (taken := record.size)
-            queue.size -= taken
+            queue = self._queues.pop(partition)
+            queue.arrivals.popleft()
+            queue.size -= record.size
             if queue.arrivals:
-                self._queues[partition] = queue
-        return Window(lease, records, offsets, waited)
+                self._queues[partition] = queue  # at the back
+        return Window(lease, len(records), offsets, waited)
 
     def _fill(self, queues: list[_Queue]) -> bool:
         return (

@@ -61,10 +61,19 @@ def test_publish_can_name_one_reason_without_the_others(load):
     assert list(map(settings.publishes, verdicts)) == [True, False]
 
 
-@pytest.mark.parametrize("name", ["DELETE_WHEN", "EDIT_WHEN"])
-def test_withdrawing_a_verdict_needs_the_posts_id_as_its_key(load, name):
-    with pytest.raises(UserError, match=f"{name} .* Set TELESCOPE_OUTPUT_KEY=id"):
-        load(**{name: "gone"}).check_output_key()
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [({}, [1]), ({"PUBLISH": "flagged"}, []), ({"PUBLISH": "quoted_only"}, [0.99, 1])],
+)
+def test_by_default_a_quotation_is_published_only_with_no_word_of_its_own(
+    load, variables, expected
+):
+    settings = load(**variables)
+    verdicts = [
+        Verdict(id="", label="undecided", reason="quoted_only", quoted=share, profile="p")
+        for share in (0.99, 1)
+    ]
+    assert [verdict.quoted for verdict in verdicts if settings.publishes(verdict)] == expected
 
 
 @pytest.mark.parametrize(

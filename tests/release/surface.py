@@ -11,7 +11,7 @@ from importlib.metadata import entry_points
 
 from typer.main import get_command
 
-from consumer.observability.metrics import Metrics
+from consumer.service.metrics import Metrics
 from consumer.settings import ServiceSettings
 from telescope.cli import build_app
 

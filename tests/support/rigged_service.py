@@ -19,8 +19,8 @@ from pathlib import Path
 from kafka import KafkaConsumer
 
 from consumer.kafka.publisher import Publisher
+from consumer.service.assembly import run_service
 from consumer.service.delivery import Delivery
-from consumer.service.process import serve
 from consumer.settings import ServiceSettings
 from telescope import UserError, Verdict
 from telescope.errors import CancelledError
@@ -46,7 +46,7 @@ class CheapDetector:
             (self._folder / "holding").touch()
             time.sleep(0.05)
         if (self._folder / "broken").exists():
-            raise RuntimeError("CUDA error: unspecified launch failure")
+            raise RuntimeError(f"CUDA error while scoring {posts[0].text}")
         verdicts = [self._verdict(post) for post in posts]
         slow = self._folder / "slow"
         seconds_a_token = float(slow.read_text() or 0) if slow.exists() else 0
@@ -114,7 +114,7 @@ if __name__ == "__main__":
     controls = Path(sys.argv[1])
     rig(controls)
     try:
-        serve(ServiceSettings.load(), lambda settings, monitor: CheapDetector(controls, monitor))
+        run_service(ServiceSettings.load(), lambda monitor: CheapDetector(controls, monitor))
     except UserError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -61,9 +61,9 @@ def test_a_users_file_gives_the_detectors_verdicts_as_json(invoke, tiny_profile,
 
 
 def test_far_more_than_the_broker_keeps_comes_back_in_order(tmp_path, capsys):
-    sizes = [5000] * 2000 + [MAX_UNREAD_BYTES - 100, MAX_UNREAD_BYTES, 1]
+    sizes = [5000] * 2000 + [MAX_UNREAD_BYTES - 100, MAX_UNREAD_BYTES, 0]
     posts = [Post("x" * size, id=str(number)) for number, size in enumerate(sizes)]
-    with round_trip(Settings(), lambda settings, monitor: CheapDetector(tmp_path)) as service:
+    with round_trip(Settings(), lambda monitor: CheapDetector(tmp_path)) as service:
         verdicts = [verdict for _, verdicts in service.judge(posts) for verdict in verdicts]
     assert [verdict.id for verdict in verdicts] == [*map(str, range(2001)), "2002"]
     assert "Post 2001 was left out" in capsys.readouterr().err

@@ -11,8 +11,9 @@ import pytest
 from consumer.observability.endpoints import serving
 from consumer.observability.health import Health
 from consumer.observability.log_writer import MOST_WAITING_LINES, LogWriter
-from consumer.observability.metrics import Metrics
-from consumer.records.reader import Outcome, Record
+from consumer.records.outcome import Outcome
+from consumer.records.record import Record
+from consumer.service.metrics import Metrics
 from consumer.settings import ServiceSettings
 from telescope import UserError, Verdict
 from telescope.settings import known_names

@@ -1,87 +1,69 @@
-"""From a record to its message."""
+"""From a Kafka record to what it holds."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import given, reject
 from hypothesis import strategies as st
-from kafka.record.default_records import DefaultRecordBatchBuilder
 
-from consumer.kafka.messages import message_for
-from consumer.kafka.topics import TopicFacts
 from consumer.records.dead_letter import DeadLetter
-from consumer.records.format_guard import FormatGuard, format_digest
-from consumer.records.pace import FEWEST_TOKENS, FIRST_TOKENS, Pace
-from consumer.records.reader import Edit, Outcome, PassedOver, Record, RecordReader
+from consumer.records.reader import RecordReader
+from consumer.records.record import Record
 from consumer.settings import ServiceSettings
-from telescope import Post, UserError, Verdict
-from telescope.verdict import Deletion
+from telescope import Post
+from telescope.events.reader import Edit, PassedOver
 
 READER = RecordReader(ServiceSettings.model_construct())
-any_text = st.text(st.characters(codec=None))
+# A high surrogate before a low one would be a pair in JSON, so a dot follows each lone one.
+lone_surrogates = st.characters(categories=["Cs"]).map(lambda half: (f"{half}.", "\ufffd."))
+whole_characters = st.characters(codec="utf-8").map(lambda each: (each, each))
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["text", "id", "a"]), inner),
+    max_leaves=5,
+)
 
 
-def record(value, key=None, headers=()):
-    return Record("posts", 0, 7, 0, key, value, list(headers))
+def record(value):
+    return Record("posts", 0, 7, 0, None, value, [])
 
 
-@given(st.binary())
-def test_any_bytes_are_a_post_or_a_dead_letter_that_keeps_them(value):
-    result = READER.read(record(value))
-    assert isinstance(result, Post) or DeadLetter.model_validate_json(
-        result.to_json(100_000)
-    ).value == value  # fmt: skip
+def assert_dead_letter(value, *causes):
+    letter = DeadLetter.model_validate_json(READER.read(record(value)).to_json(100_000))
+    assert (letter.value, letter.size, letter.source.offset) == (value, len(value), 7)
+    assert letter.cause in causes
 
 
-@given(any_text)
-def test_nothing_that_a_poster_can_type_is_a_bad_record(text):
-    post = READER.read(record(json.dumps({"text": text}).encode()))
-    assert post.id == "posts:0:7"
-    assert post.text.encode().count(b"a") == text.count("a")
+@given(json_values)
+def test_json_is_a_post_only_with_a_text_and_is_otherwise_kept_in_a_dead_letter(event):
+    value = json.dumps(event).encode()
+    match event:
+        case {"text": None | ""}:
+            assert READER.read(record(value)) == PassedOver()
+        case {"text": str(text)}:
+            assert READER.read(record(value)).text == text
+        case {"text": list()}:
+            reject()  # a text in pieces, which the tests of events cover
+        case {"text": _}:
+            assert_dead_letter(value, "text_not_string")
+        case _:
+            assert_dead_letter(value, "missing_text")
 
 
-@given(st.integers(1000, 5000), *[st.integers(0, 3000)] * 3, st.booleans())
-def test_every_message_fits_its_topic(limit, key_size, header_size, size, is_bad):
-    read = record(b"\xff" * size + b"\xff", b"k" * key_size, [("baggage", b"h" * header_size)])
-    verdict = Verdict(id="ñ" * size, label="machine", profile="p", fields={"a": "ñ" * size})
-    verdict = verdict.model_copy(update={"author": "ñ" * size})
-    outcome = Outcome(read, READER.read(read) if is_bad else verdict)
-    _, key, value, headers = message_for(outcome, TopicFacts("out", [], limit))
-    assert DefaultRecordBatchBuilder.estimate_size_in_bytes(key, value, headers) <= limit
-    assert json.loads(value).get("label") == (None if is_bad else "machine")
+@given(st.text(), st.integers(1, 11), st.binary())
+def test_a_damaged_record_is_kept_in_a_dead_letter_that_names_the_damage(text, lost, noise):
+    value = json.dumps({"text": text}).encode()
+    assert_dead_letter(value[:-lost], "invalid_json")
+    assert_dead_letter(value[:-2] + b"\xff" + noise + value[-2:], "invalid_utf8")
 
 
-GOOD, BAD = READER.read(record(b'{"text": ""}')), READER.read(record(b"{}"))
-
-
-def test_the_guard_stops_settings_that_have_read_no_posts():
-    FormatGuard().check([BAD] * 19)
-    with pytest.raises(UserError, match=r"31 of the last 32 .* TELESCOPE_TEXT_FIELD"):
-        FormatGuard().check([BAD] * 31 + [None, GOOD])
-
-
-def test_the_guard_only_reports_once_the_settings_have_read_posts():
-    guard = FormatGuard()
-    guard.check([GOOD] * 2)
-    guard.check([BAD] * 1000)
-    assert "1000 of the last 1000" in guard.problem
-    guard.check([GOOD] * 51)
-    assert guard.problem is None
-
-
-def test_other_events_neither_trip_the_guard_nor_prove_the_settings():
-    guard = FormatGuard()
-    guard.check([PassedOver(), Deletion(id="1"), Edit(""), None] * 100)
-    assert (guard.proven, guard.problem) == (False, None)
-
-
-def test_the_digest_follows_the_settings_that_read_a_record_and_no_other():
-    def digest(**settings):
-        return format_digest(ServiceSettings(_env_file=None, **settings))
-
-    reading = [{"text_field": "a"}, {"filter": "a"}, {"input_topic": "a"}, {"input_format": "text"}]
-    assert len({digest(**each) for each in [{}, *reading]}) == 1 + len(reading)
-    assert digest(profile="other", publish="all", keep_fields="a") == digest()
+@given(st.lists(whole_characters | lone_surrogates, min_size=1), st.booleans())
+def test_all_that_a_poster_can_type_arrives_but_for_half_an_emoji(characters, escaped):
+    typed, expected = map("".join, zip(*characters, strict=True))
+    value = json.dumps({"text": typed}, ensure_ascii=escaped).encode(errors="surrogatepass")
+    post = READER.read(record(value))
+    assert (post.id, post.text) == ("posts:0:7", expected)
 
 
 def reader_with(warn=pytest.fail, **settings):
@@ -98,7 +80,7 @@ def reader_with(warn=pytest.fail, **settings):
     ],
 )
 def test_the_time_is_the_fields_or_else_the_records(given, timestamp, year):
-    value = json.dumps({"text": "", "at": given, "by": 7}).encode()
+    value = json.dumps({"text": "Hello.", "at": given, "by": 7}).encode()
     read = reader_with(time_field="at", author_field="by").read
     post = read(record(value)._replace(timestamp=timestamp))
     assert (post.author, post.time and post.time.year) == ("7", year)
@@ -108,13 +90,13 @@ def test_a_time_that_cannot_be_read_gets_one_warning_that_does_not_quote_it():
     warnings = []
     reader = reader_with(warnings.append, time_field="at")
     for _ in range(2):
-        assert isinstance(reader.read(record(b'{"text": "", "at": "secret"}')), Post)
+        assert isinstance(reader.read(record(b'{"text": "Hello.", "at": "secret"}')), Post)
     [warning] = warnings
     assert "TELESCOPE_TIME_FIELD" in warning
     assert "secret" not in warning
 
 
-@pytest.mark.parametrize("first", [b"{}", b'{"kind": "post", "text": ""}'])
+@pytest.mark.parametrize("first", [b"{}", b'{"kind": "post", "text": "Hello."}'])
 def test_a_filter_gets_one_warning_if_it_matches_nothing(first):
     warnings = []
     reader = reader_with(warnings.append, filter="kind == 'post'")
@@ -123,25 +105,32 @@ def test_a_filter_gets_one_warning_if_it_matches_nothing(first):
     assert ["TELESCOPE_FILTER" in each for each in warnings] == [True] * (first == b"{}")
 
 
-def test_a_deletion_with_no_id_is_a_bad_record():
-    assert reader_with(delete_when="gone").read(record(b'{"gone": true}')).cause == "missing_id"
+def test_a_deletion_that_names_no_post_or_account_is_a_bad_record():
+    gone = record(b'{"gone": true}')
+    assert reader_with(delete_when="gone").read(gone).cause == "missing_id"
+    assert reader_with(erase_when="gone", author_field="by").read(gone).cause == "missing_author"
 
 
 def test_a_framed_record_read_as_json_names_the_setting():
     assert "INPUT_FORMAT=registry" in READER.read(record(b"\0\0\0\0\7\x04\xff")).detail
-    assert "registry" not in READER.read(record('{"text": ""}'.encode("utf-16-be"))).detail
+    assert "registry" not in READER.read(record('{"text": "Hello."}'.encode("utf-16-be"))).detail
 
 
-def test_the_pace_grows_for_a_fast_detector_and_shrinks_for_a_slow_one():
-    pace, sizes = Pace(window_size=200, target_seconds=10), []
-    for seconds_a_token in (0.001, 0.001, 0.001, 0.01, 100):
-        pace.scored(1000, 1000 * seconds_a_token)
-        sizes.append(pace.tokens)
-    assert sizes == [4096, 8192, 10_000, 1000, FEWEST_TOKENS]
+def test_no_text_is_passed_over_unless_it_is_an_edit():
+    assert reader_with(input_format="text").read(record(b"")) == PassedOver()
+    emptied = reader_with(edit_when="edit").read(record(b'{"text": null, "edit": true}'))
+    assert (type(emptied), emptied.text) == (Edit, "")
 
 
-def test_the_pace_learns_nothing_from_posts_that_the_models_did_not_run_on():
-    pace = Pace(window_size=200, target_seconds=10)
-    repeated = Verdict(id="", label="human", score=1, tokens=500, profile="p")
-    pace.judged([Outcome(record(b""), repeated)] * 200, seconds=0.01)
-    assert pace.tokens == FIRST_TOKENS
+def test_a_text_field_that_is_always_empty_gets_one_warning():
+    warnings = []
+    reader = reader_with(warnings.append, text_field="title")
+    for _ in range(300):
+        reader.read(record(b'{"title": null, "text": "Hello."}'))
+    assert ["TELESCOPE_TEXT_FIELD" in each for each in warnings] == [True]
+
+
+def test_the_records_timestamp_caps_a_posts_time():
+    sent = record(b'{"text": "Hello.", "at": "2024-01-01T00:00:00Z"}')
+    post = reader_with(time_field="at").read(sent._replace(timestamp=86_400_000))
+    assert post.time == datetime(1970, 1, 2, tzinfo=UTC)

@@ -23,10 +23,12 @@ from hypothesis import strategies as st
 from consumer.records import registry as registry_module
 from consumer.records.dead_letter import DeadLetter
 from consumer.records.protobuf import protobuf_decoder
-from consumer.records.reader import Record, RecordReader
+from consumer.records.reader import RecordReader
+from consumer.records.record import Record
 from consumer.records.wire_format import RegistryUnavailableError
 from consumer.settings import ServiceSettings
 from telescope import Post, UserError
+from telescope.events.reader import PassedOver
 from tests.support.http_stub import json_server
 from tests.support.kafka_broker import write_lax_ca
 from tests.support.schema_registry import StandInRegistry
@@ -137,7 +139,7 @@ def test_each_kind_of_schema_gives_the_post_and_is_fetched_once(registry, write,
     assert len(set(registry.requests)) == len(registry.requests)
     assert (post.id, post.text, post.author, post.time) == ("17", "Año 🙂", "u-5", AT)
     registry.status = 503
-    assert reader.read(records[1]).text == ""
+    assert reader.read(records[1]) == PassedOver()
 
 
 @pytest.mark.parametrize("as_text", [["author.proto"], ["author.proto", "posts-value"]])
@@ -191,13 +193,17 @@ def test_a_record_with_no_usable_schema_is_a_bad_one(registry):
     assert sum("/ids/99" in path for path in registry.requests) == 1
 
 
-def test_any_bytes_after_a_frame_are_a_post_or_a_bad_record(registry):
+def test_any_bytes_after_a_frame_are_a_post_or_a_dead_letter_that_keeps_them(registry):
     records, reader = [written(registry.url, write) for write in WRITERS], reader_of(registry.url)
 
     @given(st.sampled_from(records), st.integers(5, 30), st.binary())
     def check(record, kept, rest):
         damaged = record._replace(value=record.value[:kept] + rest)
-        assert isinstance(reader.read(damaged), Post | DeadLetter)
+        content = reader.read(damaged)
+        if isinstance(content, DeadLetter):
+            assert content.value == damaged.value
+        else:
+            assert content == PassedOver() or content.text
 
     check()
 

@@ -7,16 +7,20 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections import Counter
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 from kafka import KafkaProducer
 
+from consumer.records.outcome import Reading
+from consumer.records.record import Record
 from consumer.replay.bounds import Bound
+from consumer.replay.later_events import Fate, LaterEvents
 from consumer.replay.topic_range import TopicRange
 from consumer.settings import ServiceSettings
-from telescope import Detector
+from telescope import Detector, Post
 from tests.support.instance import ROOT
 from tests.support.stream import COMPACTED, numbers, post
 from tests.support.tiny_models import sample_texts
@@ -62,7 +66,7 @@ def test_the_output_topic_gets_what_the_service_would_publish(stream, replay):
 
 
 def test_events_give_deletion_lines_and_the_services_tombstones(stream, replay, monkeypatch):
-    rules = {"FILTER": "!like", "DELETE_WHEN": "gone", "EDIT_WHEN": "edit", "OUTPUT_KEY": "id"}
+    rules = {"FILTER": "!like", "DELETE_WHEN": "gone", "EDIT_WHEN": "edit"}
     for name, value in (rules | {"PUBLISH": "too_short"}).items():
         monkeypatch.setenv(f"TELESCOPE_{name}", value)
     edit = post(0, sample_texts()[0], edit=True)
@@ -74,6 +78,68 @@ def test_events_give_deletion_lines_and_the_services_tombstones(stream, replay, 
     assert rows(done)[-1] == {"schema": 1, "id": "1", "deleted": True}
     assert stream.latest_by_key(stream.output).keys() == {"2"}
     assert "Passed over: 1. Deletions: 1." in done.stderr
+
+
+@pytest.fixture
+def changed(stream, monkeypatch):
+    """Six short posts in offsets 0 to 5, which later events change. `kept` ends as it began."""
+    settings = {"DELETE_WHEN": "gone", "EDIT_WHEN": "edit", "ERASE_WHEN": "left"}
+    settings |= {"AUTHOR_FIELD": "by", "EVIDENCE_TOPIC": stream.evidence, "PUBLISH": "too_short"}
+    for name, value in settings.items():
+        monkeypatch.setenv(f"TELESCOPE_{name}", value)
+
+    def send(name, value, partition=0):
+        stream.send([value], partition, key=name.encode(), timestamp_ms=1_700_000_000_000)
+
+    for name in ("kept", "edited", "deleted", "tombstoned", "erased", "restored"):
+        send(name, post(name, by=f"u-{name}"))
+    send("restored", post("restored", gone=True))
+    send("edited", post("edited", "New.", edit=True, by="u-edited"))
+    send("deleted", post("deleted", gone=True), partition=1)
+    send("tombstoned", None)
+    send("u-erased", b'{"left": true, "by": "u-erased"}', partition=1)
+    send("restored", post("restored", edit=True, by="u-restored"))
+    return stream
+
+
+def test_an_old_range_brings_back_nothing_and_withdraws_nothing_that_stands(changed, replay):
+    changed.send([post("pad", gone=True)] * 7, partition=1)
+    changed.send([post("deleted", gone=True), b'{"left": true, "by": "u-erased"}'], partition=1)
+    done = replay(changed, "--to-offset", 7, "--output-topic", changed.output)
+    assert len([row for row in rows(done) if "label" in row]) == 6
+    for topic in (changed.output, changed.evidence):
+        keys = {record.key for record in changed.read(topic)}
+        assert {key for key in keys if not key.startswith(b"erase:")} == {b"kept"}
+
+
+def test_the_whole_range_gives_the_flags_that_stand_and_all_the_evidence(changed, replay):
+    rows(replay(changed, "--output-topic", changed.output))
+    assert changed.verdict_ids() == ["edited", "kept", "restored"]
+    evidence = [json.loads(record.value) for record in changed.read(changed.evidence)]
+    judged = Counter(line["id"] for line in evidence if "label" in line)
+    assert judged == {"kept": 1, "edited": 2, "deleted": 1, "tombstoned": 1, "restored": 2}
+    assert [line["author"] for line in evidence if "reset" in line] == ["u-erased"]
+
+
+def test_texts_exports_posts_as_they_stand_now(changed, replay):
+    exported = rows(replay(changed, "--texts"))
+    assert [row["id"] for row in exported] == ["kept", "edited", "restored"]
+    edit = {"id": "edited", "text": "New.", "author": "u-edited", "time": "2023-11-14T22:13:20Z"}
+    assert exported[1] == edit
+    assert ids(replay(changed, "--texts", "--to-offset", 6)) == ["kept"]
+
+
+def test_a_deletion_that_arrives_during_a_replay_is_seen(stream):
+    stream.send([post(0)], partition=0)
+    settings = ServiceSettings(bootstrap_servers=[stream.broker.address], delete_when="gone")
+    reading = Reading(Record(stream.input, 0, 0, 1, None, b"", []), Post("A post.", id="0"))
+    records = TopicRange(settings, stream.partitions, Bound(), Bound())
+    with closing(records), closing(LaterEvents(settings, records)) as later:
+        later.catch_up()
+        assert later.fate_of(reading) is Fate.STANDS
+        stream.send([post(0, gone=True)], partition=1)
+        later.catch_up()
+        assert later.fate_of(reading) is Fate.GONE
 
 
 def test_markup_and_cascade_reach_the_detector(stream, replay):

@@ -131,14 +131,16 @@ def test_a_hung_scorer_fails_healthz_and_does_not_hold_up_sigterm(stream, start)
     assert stream.committed() == {}
 
 
-def test_a_broken_device_exits_1_and_dead_letters_nothing(stream, start):
+def test_a_broken_device_exits_1_and_neither_dead_letters_nor_logs_a_post(stream, start):
     stream.send_posts(10)
     instance = start(stream, "broken")
     assert instance.exit_status() == 1
-    assert "CUDA error" in instance.events("scorer_failed")[0]["exception"]
+    assert instance.events("scorer_failed")[0]["error"] == "RuntimeError"
+    assert "A post." not in instance.log  # which the exception's message quotes
     assert (stream.committed(), stream.verdicts(), stream.dead_letters()) == ({}, [], [])
 
 
+@pytest.mark.long
 def test_a_broker_down_for_a_minute_is_waited_for_and_sigterm_still_exits(kafka, new_stream, start):
     """One outage serves three instances, to keep the suite short."""
     streams = {delivery: new_stream() for delivery in ("at-least-once", "exactly-once")}

@@ -16,7 +16,7 @@ EVENTS = {
     "filter": "kind != 'like'",
     "delete_when": "kind == 'delete'",
     "edit_when": "kind == 'edit'",
-    "output_key": "id",
+    "erase_when": "kind == 'gone'",
     "publish": "flagged",
 }
 
@@ -31,6 +31,7 @@ def test_a_flag_does_not_outlive_its_text_and_the_evidence_has_everything(stream
         post("emptied", None, kind="edit"),
         post("spoiled", "Let us delve.", kind="edit"),
         post("deleted", None, kind="delete"),
+        b'{"kind": "gone", "by": "u-6"}',
     ]
     stream.send(events, partition=0, key=b"thread", timestamp_ms=1_700_000_000_000)
     evidence = {"evidence_topic": stream.evidence, "author_field": "by"}
@@ -40,7 +41,14 @@ def test_a_flag_does_not_outlive_its_text_and_the_evidence_has_everything(stream
     flags = stream.latest_by_key(stream.output)
     assert flags.keys() == {"kept", "spoiled"}
     assert (flags["kept"]["author"], flags["kept"]["time"]) == ("u-5", "2023-11-14T22:13:20Z")
-    records = stream.read(stream.evidence)
+    *records, erasure = stream.read(stream.evidence)
+    until = "2023-11-14T22:13:20Z"
+    assert json.loads(erasure.value) == {
+        "schema": 1,
+        "author": "u-6",
+        "reset": "erase",
+        "until": until,
+    }
     lines = [json.loads(record.value) for record in records]
     assert [record.key.decode() for record in records] == [line["id"] for line in lines]
     labels = ["machine"] * 4 + ["human"] * 3 + ["machine"]
@@ -49,6 +57,7 @@ def test_a_flag_does_not_outlive_its_text_and_the_evidence_has_everything(stream
     assert stream.dead_letters() == []
     instance.wait_for(lambda: instance.metric("telescope_deletions_total") == 1, "the count")
     assert instance.metric("telescope_passed_over_total") == 50
+    instance.wait_for(lambda: instance.metric("telescope_erasures_total") == 1, "the count")
 
 
 def test_the_evidence_is_in_the_windows_transaction(stream, start):

@@ -32,7 +32,9 @@ def test_a_producer_quota_slows_it_down_and_it_finishes(stream, start, delivery)
     assert instance.metric("telescope_retries_total") > 0
 
 
-def test_posts_with_no_text_after_a_restart_stop_only_settings_that_never_worked(stream, start):
+def test_records_without_the_field_after_a_restart_stop_only_settings_that_never_worked(
+    stream, start
+):
     stream.send_posts(4, partition=0)
     first = start(stream)
     stream.wait_until_committed()
@@ -50,6 +52,15 @@ def test_posts_with_no_text_after_a_restart_stop_only_settings_that_never_worked
     stream.send_posts(12, start=4)
     stream.wait_until_committed()
     assert instance.metric("telescope_wrong_format") == 0
+
+
+def test_posts_with_only_an_image_are_passed_over_and_stop_no_new_group(stream, start):
+    stream.send([post(number, [None, ""][number % 2]) for number in range(60)], partition=0)
+    stream.send([post("words")], partition=0)
+    instance = start(stream)
+    stream.wait_until_committed()
+    assert (stream.verdict_ids(), stream.dead_letters()) == (["words"], [])
+    instance.wait_for(lambda: instance.metric("telescope_passed_over_total") == 60, "the count")
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux")

@@ -4,12 +4,13 @@ import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
 from consumer.commands.consume import load_detector
+from consumer.runtime.process import Process
 from consumer.service.assembly import assembled
-from consumer.service.loop import Requests
 from consumer.settings import ServiceSettings
 from telescope import Detector, UserError
 from telescope.models.causal.pair import Pair
@@ -24,16 +25,15 @@ pytestmark = pytest.mark.kafka
 def in_process(stream, monkeypatch, **settings):
     for name, value in stream.environment(**settings).items():
         monkeypatch.setenv(name, value)
-    requests = Requests()
-    with (
-        assembled(ServiceSettings.load(), load_detector, requests) as service,
-        ThreadPoolExecutor(1) as thread,
-    ):
+    loaded = ServiceSettings.load()
+    process = Process(loaded)
+    with process.parts, ThreadPoolExecutor(1) as thread:
+        service = assembled(loaded, partial(load_detector, loaded), process)
         running = thread.submit(service.run)
         try:
             yield service
         finally:
-            requests.stop_by = 0
+            process.health.stopping = True
             running.result()
 
 

@@ -118,13 +118,12 @@ def test_a_header_name_that_is_not_utf8_halts_nothing(stream, start):
     assert [record.headers for record in stream.read(stream.output)] == [headers[1:]] * 2
 
 
-@pytest.mark.parametrize("forward", [False, True])
-def test_a_tombstone_is_counted_and_passed_on_if_asked(stream, start, forward):
+def test_a_tombstone_is_counted_and_passed_on(stream, start):
     stream.send([post(0), None], partition=0, key=b"k")
-    instance = start(stream, forward_tombstones=forward)
+    instance = start(stream)
     wait_for(lambda: instance.metric("telescope_tombstones_total") == 1)
     published = [(each.key, each.value is None) for each in stream.read(stream.output)]
-    assert published == [(b"k", False)] + [(b"k", True)] * forward
+    assert published == [(b"k", False), (b"k", True)]
 
 
 def test_a_wrong_text_field_stops_the_service_and_drains_nothing(stream, start):

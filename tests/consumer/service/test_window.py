@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kafka import TopicPartition
 
-from consumer.records.reader import Record
+from consumer.records.record import Record
 from consumer.service.back_pressure import BackPressure
 from consumer.service.window import (
     BACKLOG_BYTES,
@@ -18,18 +18,23 @@ def add(backlog, partition, offsets, now=0, value=b"x"):
     backlog.add(TopicPartition("posts", partition), records, now)
 
 
-@given(st.lists(st.sets(st.integers(0, 200)), max_size=5), st.integers(1, 40))
-def test_windows_hold_each_record_once_and_commit_nothing_ahead(partitions, size):
+def take(backlog, most, kept=None):
+    records = list(backlog.next_records(most))[:kept]
+    return records, backlog.take(Lease(), records, 0)
+
+
+@given(st.lists(st.sets(st.integers(0, 200)), max_size=5), *[st.integers(1, 40)] * 2)
+def test_windows_hold_each_record_once_and_commit_nothing_ahead(partitions, size, kept):
     backlog = Backlog(size, wait_seconds=0)
     left = {number: sorted(offsets) for number, offsets in enumerate(partitions)}
     for number, offsets in left.items():
         add(backlog, number, offsets)
     while backlog.seconds_until_due(0) is not None:
-        window = backlog.take(Lease(), 0, size)
-        assert 0 < len(window.records) <= size
-        for record in window.records:
+        records, window = take(backlog, size, kept)
+        assert 0 < window.size == len(records) <= size
+        for record in records:
             assert left[record.partition].pop(0) == record.offset
-        last = {record.partition: record.offset for record in window.records}
+        last = {record.partition: record.offset for record in records}
         assert {each.partition: offset - 1 for each, offset in window.offsets.items()} == last
     assert not any(left.values())
 
@@ -39,7 +44,7 @@ def test_a_quiet_partition_gets_into_the_next_window_beside_a_busy_one():
     add(backlog, 0, range(100))
     add(backlog, 1, [0])
     assert backlog.full_partitions() == {TopicPartition("posts", 0)}
-    assert [record.partition for record in backlog.take(Lease(), 0, 8).records].count(1) == 1
+    assert [record.partition for record in backlog.next_records(8)].count(1) == 1
 
 
 def test_a_window_is_due_when_full_or_old():
@@ -55,17 +60,16 @@ def test_large_records_fill_a_window_by_their_bytes():
     backlog = Backlog(100, wait_seconds=1)
     add(backlog, 0, range(5), value=bytes(WINDOW_BYTES // 2))
     assert backlog.full_partitions()
-    assert len(backlog.take(Lease(), 0, 100).records) == 2
+    assert len(list(backlog.next_records(100))) == 2
 
 
-def test_a_window_ends_before_a_refused_record_which_leads_the_next():
+def test_the_first_record_that_a_window_leaves_leads_the_next():
     backlog = Backlog(8, wait_seconds=0)
     for partition in range(3):
         add(backlog, partition, range(2))
-    first = backlog.take(Lease(), 0, 8, admit=lambda record: record.partition != 2)
-    second = backlog.take(Lease(), 0, 8)
-    assert [record.partition for record in first.records + second.records] == [0, 1, 2] * 2
-    assert list(first.offsets.values()) == [1, 1]
+    (first, window), (second, _) = take(backlog, 8, kept=2), take(backlog, 8)
+    assert [record.partition for record in first + second] == [0, 1, 2] * 2
+    assert list(window.offsets.values()) == [1, 1]
 
 
 def test_only_a_few_busy_partitions_are_paused_singly_and_all_at_the_cap():

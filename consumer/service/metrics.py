@@ -6,8 +6,10 @@ from typing import get_args
 
 from consumer.observability.detector_metrics import LANGUAGES, DetectorMetrics
 from consumer.records.dead_letter import Cause, DeadLetter
-from consumer.records.reader import Outcome, PassedOver
+from consumer.records.outcome import Outcome
 from consumer.settings import ServiceSettings
+from telescope.accounts import AccountReset
+from telescope.events.reader import PassedOver
 from telescope.verdict import Deletion, Label, Verdict
 
 _DELAYS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900, 3600)
@@ -21,8 +23,9 @@ class Metrics(DetectorMetrics):
         self.verdicts = counter("verdicts", "Verdicts published.", "language", "label")
         self.dead_letters = counter("dead_letters", "Dead letters published.", "cause")
         self.tombstones = counter("tombstones", "Records with no value.")
-        self.passed_over = counter("passed_over", "Events for which the filter was false.")
+        self.passed_over = counter("passed_over", "Events filtered out, and posts with no text.")
         self.deletions = counter("deletions", "Events that deleted a post.")
+        self.erasures = counter("erasures", "Events that deleted an account.")
         self.expired_offsets = counter("expired_offsets", "Offsets deleted before being read.")
         self.retries = counter("retries", "Kafka errors after which work was begun again.")
         self.rebalances = counter("rebalances", "Assignments received from the group.")
@@ -44,13 +47,15 @@ class Metrics(DetectorMetrics):
 
     def count_committed(self, outcomes: Sequence[Outcome]) -> None:
         now = time.time()
-        for record, result in outcomes:
+        for record, result, _ in outcomes:
             if result is None:
                 self.tombstones.inc()
             elif isinstance(result, PassedOver):
                 self.passed_over.inc()
             elif isinstance(result, Deletion):
                 self.deletions.inc()
+            elif isinstance(result, AccountReset):
+                self.erasures.inc()
             elif isinstance(result, DeadLetter):
                 self.dead_letters.labels(result.cause).inc()
             else:

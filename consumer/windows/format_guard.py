@@ -6,11 +6,11 @@ from collections import Counter, deque
 from collections.abc import Iterable
 
 from consumer.records.dead_letter import Cause, DeadLetter
-from consumer.records.reader import Content, Edit
+from consumer.records.outcome import Content
 from consumer.settings import ServiceSettings
 from telescope.errors import UserError
+from telescope.events.reader import Edit
 from telescope.post import Post
-from telescope.verdict import Verdict
 
 FEWEST_RECORDS = 20  # under a first window, so that a restart drains nothing
 MOST_RECORDS = 1000
@@ -41,19 +41,20 @@ class FormatGuard:
     `problem` says what is wrong for as long as nearly all of the recent records hold no post.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, stops: bool = True) -> None:
+        self._stops = stops
         self._recent: deque[Cause | None] = deque(maxlen=MOST_RECORDS)
         self._details: dict[Cause, str] = {}
         self.proven = False
         self.problem: str | None = None
 
-    def check(self, results: Iterable[Content | Verdict], stop: bool = True) -> None:
-        """With `stop`, raises UserError if there is a problem and the settings are not proven."""
-        for result in results:
-            if isinstance(result, DeadLetter) and result.cause in _SETTING_OF_CAUSE:
-                self._recent.append(result.cause)
-                self._details[result.cause] = result.detail
-            elif isinstance(result, Post | Verdict) and not isinstance(result, Edit):
+    def check(self, contents: Iterable[Content]) -> None:
+        """If it `stops`, raises UserError at a problem with settings that are not proven."""
+        for content in contents:
+            if isinstance(content, DeadLetter) and content.cause in _SETTING_OF_CAUSE:
+                self._recent.append(content.cause)
+                self._details[content.cause] = content.detail
+            elif isinstance(content, Post) and not isinstance(content, Edit):
                 self._recent.append(None)  # an edit needs no text, so it proves nothing
         causes = Counter(filter(None, self._recent))
         seen = len(self._recent)
@@ -65,7 +66,7 @@ class FormatGuard:
             self.problem = (
                 f"{causes.total()} of the last {seen} records hold no post: {self._details[cause]}."
             )
-            if stop and not self.proven:
+            if self._stops and not self.proven:
                 raise UserError(
                     f"{self.problem} Correct TELESCOPE_{_SETTING_OF_CAUSE[cause]}, pass over other"
                     " events with TELESCOPE_FILTER, or set TELESCOPE_STOP_ON_WRONG_FORMAT=false to"
