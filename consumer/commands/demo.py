@@ -25,6 +25,7 @@ from telescope.cli.file_options import (
     TimeColumnOption,
 )
 from telescope.cli.options import MarkupOption, ProfileOption
+from telescope.cli.review.table import case_table
 from telescope.cli.terminal import loading_models, note, plain
 from telescope.cli.verdict_table import VerdictTable, summary
 from telescope.detector import Detector
@@ -32,10 +33,12 @@ from telescope.errors import UserError
 from telescope.files import EventRules, InputFile, PostFields, posts_and_deletions
 from telescope.files.read_ahead import chunks_of
 from telescope.post import Post
+from telescope.review import Review
 from telescope.settings import Settings
 from telescope.verdict import Deletion, Label, Verdict
 
 _ACCOUNTS_SHOWN = 5
+_CASES_A_DAY = 3
 
 
 def demo(
@@ -54,7 +57,7 @@ def demo(
     encoding: EncodingOption = None,
     rows: RowsOption = None,
 ) -> None:
-    """Run the service on an embedded broker, feed it posts, and show verdicts and accounts."""
+    """Run the service on an embedded broker, feed it posts, and show verdicts and cases."""
     from consumer.demo.round_trip import round_trip
     from consumer.observability.logs import configure_logs
 
@@ -105,6 +108,12 @@ def demo(
         console.print("", *map(plain, lines), sep="\n")
     accounts.add(deletions)
     _show_accounts(accounts, None if as_json else console)
+    if source:
+        note(
+            "For each day's queue, run it with --json, and pipe it to: telescope review - --per-day N"
+        )
+    elif not as_json:
+        _show_queue(of_samples, accounts, settings, console)
 
 
 def _posts(
@@ -128,3 +137,15 @@ def _show_accounts(accounts: Accounts, console: Console | None) -> None:
     console.print("", plain(f"By author, {line}"), sep="\n")
     if decided := [verdict for verdict in ranked if verdict.label != "undecided"]:
         console.print(account_table(decided[:_ACCOUNTS_SHOWN]))
+
+
+def _show_queue(
+    verdicts: list[Verdict], accounts: Accounts, settings: Settings, console: Console
+) -> None:
+    queue = Review(_CASES_A_DAY, audit=0, language=settings.summary_language)
+    queue.add(verdicts)
+    cases = list(queue.cases(accounts.thresholds))
+    heading = f"Today's review queue, with time for {_CASES_A_DAY} cases, has {len(cases)}."
+    console.print("", plain(heading), sep="\n")
+    if cases:
+        console.print(case_table(cases), *(plain(case.summary) for case in cases), sep="\n")

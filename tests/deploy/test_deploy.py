@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 import yaml
-from consumer.runtime.process import CLOSE_SECONDS
 from kafka import KafkaConsumer
 
 from consumer.api.metrics import ApiMetrics
 from consumer.api.settings import ApiSettings
 from consumer.kafka.client_options import client_options
 from consumer.observability.health import Health
+from consumer.runtime.process import CLOSE_SECONDS
 from consumer.service.metrics import Metrics
 from consumer.settings import ServiceSettings
 from consumer.watch.metrics import WatchMetrics

@@ -26,12 +26,16 @@ def test_the_samples_get_a_table_and_a_summary(invoke, tiny_profile, monkeypatch
     flagged = sum(row[1] == "machine" for row in rows)
     assert f"{len(rows)} posts: {flagged} flagged" in done.stdout
     assert "Written by a language model" in done.stdout
+    assert "Today's review queue" in done.stdout
     assert re.search(r"^ *a language +(machine|human) ", done.stdout.replace(" model ", " "), re.M)
 
 
 @pytest.mark.models
-def test_the_demo_ends_with_a_flagged_account(invoke):
-    assert "a language model machine" in invoke("demo").stdout.rpartition("By author")[2]
+def test_the_demo_ends_with_a_flagged_account_and_its_case(invoke):
+    accounts, _, queue = invoke("demo").stdout.rpartition("By author")[2].partition("review queue")
+    assert "a language model machine" in accounts
+    assert re.search(r" 1 +account +a language", queue)
+    assert "Cervantes" not in queue
 
 
 def test_a_users_authors_markup_and_deletions_reach_the_accounts(
