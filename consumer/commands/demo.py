@@ -109,9 +109,7 @@ def demo(
     accounts.add(deletions)
     _show_accounts(accounts, None if as_json else console)
     if source:
-        note(
-            "For each day's queue, run it with --json, and pipe it to: telescope review - --per-day N"
-        )
+        note("For each day's queue, add --json and pipe it to: telescope review - --per-day N")
     elif not as_json:
         _show_queue(of_samples, accounts, settings, console)
 

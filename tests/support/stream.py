@@ -8,6 +8,7 @@ from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from tests.support.kafka_broker import wait_for
 
 COMPACTED = {"cleanup.policy": "compact", "segment.ms": "1000", "min.cleanable.dirty.ratio": "0"}
+KEPT = {"retention.ms": "-1"}  # or the broker deletes records that a test dates in the past
 
 
 def post(number, text="A post.", **fields):
@@ -29,7 +30,7 @@ class Stream:
         self.partitions = [TopicPartition(self.input, number) for number in range(partitions)]
         self._ends = {}
         topics = {
-            self.input: {"num_partitions": partitions, "configs": posts or {}},
+            self.input: {"num_partitions": partitions, "configs": KEPT | (posts or {})},
             self.output: {"num_partitions": 1, "configs": verdicts or {}},
             self.dead: {"num_partitions": 1, "configs": dead_letters or {}},
             self.evidence: {"num_partitions": 1},
