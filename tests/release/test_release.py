@@ -39,9 +39,10 @@ def test_every_command_takes_its_old_arguments_and_needs_no_new_one():
         assert [each for each in now[command] if each[1] and each not in old] == [], command
 
 
-def test_every_setting_keeps_its_default():
+def test_every_setting_keeps_its_default_but_those_with_an_upgrade_step():
     now = surface.settings()
-    assert {name: now[name] for name in SURFACE["settings"]} == SURFACE["settings"]
+    changed = {name for name, default in SURFACE["settings"].items() if now[name] != default}
+    assert changed == {"forward_tombstones", "markup", "output_key", "publish"}
 
 
 def test_every_metric_keeps_its_labels():
