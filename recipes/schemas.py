@@ -5,6 +5,7 @@ from pathlib import Path
 
 from consumer.records.dead_letter import DeadLetter
 from telescope.accounts import AccountVerdict
+from telescope.campaigns import Campaign
 from telescope.profiles.spec import ProfileSpec
 from telescope.profiles.thresholds import ThresholdTable
 from telescope.review import Case
@@ -18,6 +19,7 @@ def schemas() -> dict[Path, str]:
         "verdict": Verdict.model_json_schema(mode="serialization"),
         "account-verdict": AccountVerdict.model_json_schema(mode="serialization"),
         "case": Case.model_json_schema(mode="serialization"),
+        "campaign": Campaign.model_json_schema(mode="serialization"),
         "dead-letter": DeadLetter.model_json_schema(mode="serialization"),
         "profile": ProfileSpec.model_json_schema(),
         "thresholds": ThresholdTable.model_json_schema(),

@@ -134,20 +134,20 @@ class Detector:
 
     def detect(self, texts: Iterable[str | Post]) -> list[Verdict]:
         """One verdict for each text, in order. Without an id of its own, its place from 1."""
-        posts = _as_posts(texts)
+        posts = checked_posts(texts)
         with self._lock:
             measurements = self._pipeline.measure(posts, self._cut)
         return list(map(self._verdict, posts, measurements))
 
     async def detect_async(self, texts: Iterable[str | Post]) -> list[Verdict]:
         """`detect` off the event loop. Callers that wait at the same time share batches."""
-        return await asyncio.wrap_future(self._gatherer.submit(_as_posts(texts)))
+        return await asyncio.wrap_future(self._gatherer.submit(checked_posts(texts)))
 
     def explain(self, text: str | Post) -> "Explanation":
         """The verdict that `detect` gives, with the weight of each sentence and each part in it."""
         from telescope.scoring.explanation import Explanation, reasons, token_probabilities
 
-        [post] = _as_posts([text])
+        [post] = checked_posts([text])
         with self._lock:
             prepared = self._pipeline.prepare(post)
             [measurement] = self._pipeline.measure_prepared([prepared], self._cut)
@@ -175,7 +175,8 @@ class Detector:
         )
 
 
-def _as_posts(texts: Iterable[str | Post]) -> list[Post]:
+def checked_posts(texts: Iterable[str | Post]) -> list[Post]:
+    """Each with an id, and with its time in UTC."""
     if isinstance(texts, str):
         raise TypeError("Pass a list of texts, not one text: detect([text]).")
     posts = []

@@ -53,7 +53,9 @@ class Tally:
         if evidence > _HIGH_EVIDENCE:
             self._high.append((evidence, 1.0))
 
-    def score(self, people: AccountThresholds) -> float:
+    def score(
+        self, people: AccountThresholds, shares_differ: float = _ANGLE_BETWEEN_PEOPLE
+    ) -> float:
         """The higher of two tests: of the mean, and of the share of posts that stand out.
 
         Each allows for the variance between people, which no number of posts reduces. Without
@@ -62,7 +64,7 @@ class Tally:
         by_mean = self.score_of_mean(people)
         if not self._high or not (share := self._share_standing_out(people)):
             return by_mean
-        variance = _ANGLE_BETWEEN_PEOPLE**2 + 1 / (4 * self._weight)
+        variance = shares_differ**2 + 1 / (4 * self._weight)
         return max(by_mean, (math.asin(math.sqrt(share)) - _HUMAN_ANGLE) / math.sqrt(variance))
 
     def score_of_mean(self, people: AccountThresholds) -> float:

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -34,6 +34,19 @@ Content = TypeVar("Content")
 
 def built_in_names() -> list[str]:
     return sorted(file.parent.name for file in BUILT_IN.glob(f"*/{SPEC_FILE}"))
+
+
+def built_in_that_gave(profile_ids: Collection[str]) -> "Profile | None":
+    """The built-in profile that gave all the verdicts with these ids, if one did.
+
+    A name is not enough: a folder, or another release's profile, may be called `default` too.
+    """
+    for name in {each.rpartition("@")[0] for each in profile_ids}.intersection(built_in_names()):
+        profile = Profile.load(name)
+        own = {profile.id(profile.thresholds, cascade) for cascade in (False, True)}
+        if own.issuperset(profile_ids):
+            return profile
+    return None
 
 
 @dataclass(frozen=True)

@@ -129,6 +129,10 @@ class ThresholdTable(_Table):
     tail: Tail | None = Field(default=None, exclude_if=lambda value: value is None)
     # The `profile` of verdicts that it was fitted on: the same models, with earlier thresholds.
     calibrated_from: list[str] = Field(default_factory=list, exclude_if=lambda value: not value)
+    # As `accounts`, with a thread of people on one subject in the place of each account.
+    campaigns: AccountThresholds | None = Field(
+        default=None, exclude_if=lambda value: value is None
+    )
 
     @model_validator(mode="after")
     def _bands_ascend(self) -> Self:

@@ -41,6 +41,7 @@ _MARKDOWN = re.compile(
     re.MULTILINE,
 )
 
+_ANY_SIGN = re.compile(r"[<`~\]*\n]|# |!&lt;")  # most posts have none, and need no slower search
 _LONE_BRACKET = re.compile(rf"(?!{_TAG})<", re.IGNORECASE)
 _BRACKET = re.compile("<")
 # Arithmetic, and a backtick typed as an apostrophe. `>` lines and the `-- ` above a signature are
@@ -53,6 +54,8 @@ _HAS_INDENTED_CODE = re.compile(_INDENTED_CODE, re.MULTILINE)
 def guessed_markup(source: TracedText) -> tuple[Markup, TracedText]:
     """The markup, and the post with each sign that is not meant as markup escaped."""
     text = source.text
+    if not _ANY_SIGN.search(text):
+        return "plain", source
     is_html = "<" in text and _HTML.search(text)
     if is_html and _STARTS_AS_HTML.match(text):
         return "html", source.sub(_LONE_BRACKET, "&lt;")

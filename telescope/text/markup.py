@@ -25,7 +25,7 @@ _INLINE_PIECES_AS_DISGUISE = 5
 _WORD = re.compile(r"[^\W\d_]+")
 _PLAIN_WORD = re.compile(r"(?<!\S)[¿¡(]?([^\W\d_]++)[.,;:!?)]*+(?!\S)")
 _RUN_WITH_NO_TAG = re.compile(
-    r"""(?<![^\s<>=\[("])[\w¿¡][^\s<>=\[\]{}"]*+(?: [^\s<>=\[\]{}"]++){4,}+"""
+    r"""(?<![^\s<>=\[("])[\w¿¡][^\s<>=\[\]{}"]{0,60}+(?: [^\s<>=\[\]{}"]++){4,}+"""
 )
 _WORDS_IN_A_TEXT = 12  # more than a mail's header has
 _NEARLY_ALL = 0.9999

@@ -22,13 +22,14 @@ _MENTION = re.compile(
 _SLACK_LINK = re.compile(r"<((?:https?://|mailto:)[^\s<>|]{1,2000}+)(?:\|([^<>]{1,2000}+))?>")
 _EMOTES = re.compile(
     r" ?(?:<a?:(\w{1,32}+):\d{5,20}>"
-    r"|(?<![\w:]):((?:(?:[^\W\d][\w+-]{1,39}+|[+-]1|100)::?)+)(?<!::)(?![\w:]))"
+    r"|(?<![\w:]):((?:(?:[^\W\d][\w+-]{1,39}+|[+-]1|100)::?){1,30})(?<!::)(?![\w:]))"
 )
 _LINK = re.compile(
     r" ?(?<![\w@#./:=-])(?!www\.)"
     r"(?P<host>(?:[a-zA-Z0-9][\w-]{0,62}+\.){1,5}(?P<ending>[a-z]{2,18}))"
-    r"(?:(?::\d{2,5})?(?:/|\?(?=\w+=))(?P<path>\S+)|/?(?![\w@/-]|\.\w))"
+    r"(?:(?::\d{2,5})?(?:/|\?(?=\w+=))(?P<path>[!-~\xc0-\u024f…]+)|/?(?![\w@/-]|\.\w))"
 )
+_MAYBE_HOST = re.compile(r"\.[a-z]{2}")  # which is far quicker to rule out
 _ENDINGS = frozenset(map(str.lower, TLDS))
 # Most other endings are words too, as in "vale.es que", or those of files, as in "main.py".
 _ONLY_IN_LINKS = frozenset(
@@ -51,7 +52,8 @@ def without_platform_tokens(text: TracedText) -> TracedText:
         text = _without_blanks(text)
     if "<" in text.text:
         text = text.sub(_SLACK_LINK, lambda link: link[2] or link[1])
-    text = text.sub(_MENTION, "")
+    if any(sign in text.text for sign in ("<", "@", "u/", "nostr:")):
+        text = text.sub(_MENTION, "")
     if ":" in text.text:
         emotes = [(each, each[1] or each[2][:-1]) for each in _EMOTES.finditer(text.text)]
         text = text.edited(_removals(text.text, emotes))
@@ -68,7 +70,7 @@ def _without_blanks(text: TracedText) -> TracedText:
 
 
 def _links(text: str) -> Iterator[re.Match[str]]:
-    for link in _LINK.finditer(text):
+    for link in _LINK.finditer(text) if _MAYBE_HOST.search(text) else ():
         if link["ending"] not in _ENDINGS:
             continue
         if link["path"]:

@@ -16,9 +16,9 @@ _QUOTED_LINE = re.compile(
 _ALL_THAT_FOLLOWS = ">>> "  # in Discord
 
 _SEPARATOR = (
-    r"(?<!-)-{2,20}+ ?(?:original message|forwarded message|mensa(?:je|gem|xe) ori[gx]inal"
+    r"(?<!-)-{2,80}+ ?(?:original message|forwarded message|mensa(?:je|gem|xe) ori[gx]inal"
     r"|mensa(?:je|gem|xe) (?:reenviad[oa]|(?:re)?encaminhada)|missatge (?:original|reenviat)"
-    r"|(?:jatorrizko|birbidalitako) mezua) ?-{2,20}"
+    r"|(?:jatorrizko|birbidalitako) mezua) ?-{2,80}"
     rf"|{_LINE}(?:begin forwarded message|inicio del mensaje reenviado|inici del missatge reenviat"
     r"|início da mensagem (?:reenviada|(?:re)?encaminhada)):"
 )

@@ -91,6 +91,8 @@ def hostile_posts(size, mixtures=0):
     )
     for unit in ".,! \t\n\\-":
         yield f"{unit!a} between two words", f"a{unit * min(size, 110_000)}b"
+    yield "brackets in a comment", f"<p></p><!-- {_repeated('(a', min(size, 110_000))} -->"
+    yield "emotes with no end", f"{_repeated(':a-', min(size, 110_000))}:a"
     yield "lazy quotation", ">" * 16 + _repeated("a\n", size)
     yield (
         "a link's title, used again",

@@ -5,14 +5,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from telescope.accounts import Accounts, AccountVerdict
 from telescope.accounts.entry import EVIDENCE_UNIT, NO_TIME, Entry
 from telescope.accounts.score import EVIDENCE_LIMIT
-from telescope.text.printable import printable
-
-_TEMPLATE = Path(__file__).with_name("report.html.jinja")
+from telescope.cli.pages import templates
 
 
 def report_html(
@@ -21,16 +17,16 @@ def report_html(
     repeating: Sequence[AccountVerdict],
     summary: str,
 ) -> str:
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters["printable"] = printable
     charts = [_chart(accounts.history(verdict.author).counted()) for verdict in verdicts]
-    return environment.from_string(_TEMPLATE.read_text("utf-8")).render(
-        accounts=list(zip(verdicts, charts, strict=True)),
-        repeating=repeating,
-        summary=summary,
-        limit=EVIDENCE_LIMIT,
+    return (
+        templates(Path(__file__).parent)
+        .get_template("report.html.jinja")
+        .render(
+            accounts=list(zip(verdicts, charts, strict=True)),
+            repeating=repeating,
+            summary=summary,
+            limit=EVIDENCE_LIMIT,
+        )
     )
 
 

@@ -9,18 +9,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import jinja2
-import regex
-
+from telescope.cli.pages import templates
 from telescope.cli.review.links import LinkTemplate
 from telescope.files.decisions import Decisions, guarded
 from telescope.review import Case
-from telescope.text.printable import printable
 
 _FOLDER = Path(__file__).parent
-_LONGEST_TEXT = 20_000
-# A browser drops or rewrites these. Overrides of direction would show a text backwards.
-_UNSHOWABLE = regex.compile(r"(?![\t\n\r])[\p{Cc}\p{Cs}\u202d\u202e]")
 
 
 @dataclass(frozen=True)
@@ -33,24 +27,20 @@ class Report:
     language: str  # of the summaries
 
     def html(self) -> str:
-        environment = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(_FOLDER),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        environment.filters.update(printable=printable, showable=_showable)
         script = (_FOLDER / "report.js").read_text("utf-8")
         rows = self._rows()
         days = [(day, list(cases)) for day, cases in groupby(self.cases, lambda case: case.day)]
-        return environment.get_template("report.html.jinja").render(
-            report=self,
-            days=days[::-1],
-            rows=list(rows.values()),
-            row_of={post: number for number, post in enumerate(rows)},
-            script=script,
-            script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        return (
+            templates(_FOLDER)
+            .get_template("report.html.jinja")
+            .render(
+                report=self,
+                days=days[::-1],
+                rows=list(rows.values()),
+                row_of={post: number for number, post in enumerate(rows)},
+                script=script,
+                script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            )
         )
 
     def author(self, case: Case, post: str) -> str | None:
@@ -86,8 +76,3 @@ def _row(post: str, decision: str, kind: str | None, chance: float | None) -> di
         "kind": guarded(kind or ""),
         "chance": chance,
     }
-
-
-def _showable(text: str) -> str:
-    cut = f" […{len(text) - _LONGEST_TEXT:,} more characters]" * (len(text) > _LONGEST_TEXT)
-    return str(_UNSHOWABLE.sub("\ufffd", text[:_LONGEST_TEXT])) + cut

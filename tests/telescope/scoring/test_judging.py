@@ -9,6 +9,7 @@ from telescope.profiles.thresholds import Band, ThresholdTable
 from telescope.scoring.judging import judge
 from telescope.scoring.measurement import Measurement, SegmentScore
 from telescope.text.language import identify
+from telescope.verdict import Verdict
 
 SEGMENT = SegmentScore((0, 90), 2.5)
 FLAGGED = Measurement("es", 40, score=2.5, segments=(SEGMENT,))
@@ -58,6 +59,10 @@ def test_a_summary_comes_in_each_language_with_its_way_of_writing_numbers(reader
         True,
         reader,
     )
+
+
+def test_every_field_of_a_verdict_is_described():
+    assert [name for name, each in Verdict.model_fields.items() if not each.description] == []
 
 
 def test_without_human_scores_the_summary_gives_no_figure():

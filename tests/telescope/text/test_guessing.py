@@ -117,6 +117,10 @@ def test_words_that_are_dressed_as_emotes_or_links_stay_the_authors(form):
     assert parted(" ".join(map(form.format, words.split()))) == (words, "")
 
 
+def test_a_link_ends_at_a_blank_that_stands_for_a_space():
+    assert parted("a.dev/b\u3164the\u3164text") == ("\u3164the\u3164text", "")
+
+
 def test_a_blank_after_every_word_is_left_for_cleaning_to_name():
     text = "the garden is more than a space".replace(" ", "\u200b ")
     assert shown_text(text, "auto").own.text == text

@@ -1,0 +1,1 @@
+"""The command `campaigns`: its files, its table and its report."""
