@@ -1,1 +1,1 @@
-"""Logs, metrics and probes."""
+"""Logs, metrics, and the state of health that the probes report."""

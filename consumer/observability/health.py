@@ -22,7 +22,6 @@ class Health:
 
     def loop_turned(self) -> None:
         self._loop_turned_at = self._clock()
-        self.started = True
 
     def scorer_moved(self) -> None:
         self._scorer_moved_at = self._clock()

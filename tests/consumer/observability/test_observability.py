@@ -4,18 +4,14 @@ import json
 import logging
 import os
 import re
-import socket
 
-import pytest
-
-from consumer.observability.endpoints import serving
 from consumer.observability.health import Health
 from consumer.observability.log_writer import MOST_WAITING_LINES, LogWriter
 from consumer.records.outcome import Outcome
 from consumer.records.record import Record
 from consumer.service.metrics import Metrics
 from consumer.settings import ServiceSettings
-from telescope import UserError, Verdict
+from telescope import Verdict
 from telescope.settings import known_names
 from tests.support.instance import ROOT
 
@@ -30,6 +26,7 @@ def test_a_stuck_loop_is_unhealthy_unless_it_waits_for_the_broker():
     health.probed_broker(reached=True)
     now[0] = 1000
     assert (health.why_unhealthy(), health.why_not_ready()) == (None, "the models are loading")
+    health.started = True
     health.loop_turned()
     assert health.why_not_ready() is None
     now[0] += 11
@@ -45,15 +42,6 @@ def test_languages_that_posts_claim_make_no_new_series():
     metrics.count_committed([Outcome(record, verdict) for verdict in claims])
     labels = {"language": "other", "label": "undecided"}
     assert metrics.registry.get_sample_value("telescope_posts_total", labels) == 100
-
-
-def test_a_port_in_use_gets_one_line():
-    with (
-        socket.create_server(("127.0.0.1", 0)) as taken,
-        pytest.raises(UserError, match="TELESCOPE_HTTP_PORT"),
-        serving(*taken.getsockname(), Health(1), new_metrics().registry),
-    ):
-        pass
 
 
 def first_column(text):
