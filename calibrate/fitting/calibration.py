@@ -9,7 +9,7 @@ import numpy as np
 from calibrate.data.cropping import cropped
 from calibrate.data.examples import Example, sample
 from calibrate.data.samples import Sample
-from calibrate.data.seen import SeenTexts
+from calibrate.data.seen import SeenTexts, stored_digest
 from calibrate.data.stream_verdicts import StreamVerdicts
 from calibrate.fitting.accounts import TooFewAuthorsError, author_sample, fit_accounts
 from calibrate.fitting.cascade import cascade_margins
@@ -95,7 +95,7 @@ def calibrated(
         own = author_sample(people, authors or 0, goal.seed)
         return ((e.author, e.label, m) for e, m in zip(own, measured(own), strict=True))
 
-    whole, measurements = _distinct_as_read(whole, measured(whole))
+    whole, measurements = _usable_as_read(profile, whole, measured(whole))
     report_unscored(measurements, profile, "Left out")
     result = calibrated_on_sample(profile, Sample.of_examples(whole, measurements), goal)
     margins = cascade_margins([each for each in measurements if each.language in result.changed])
@@ -204,13 +204,16 @@ def _usable(examples: Sequence[Example], goal: Goal, decided: Mapping[str, Truth
     return list(distinct.values())
 
 
-def _distinct_as_read(
-    examples: Sequence[Example], measurements: Sequence[Measurement]
+def _usable_as_read(
+    profile: Profile, examples: Sequence[Example], measurements: Sequence[Measurement]
 ) -> tuple[list[Example], list[Measurement]]:
-    """Rows that differ in their markup, or in a language tag that was overruled, are one text."""
+    """Markup, or a language tag that was overruled, can hide a repeat or a training text."""
     first: dict[object, int] = {}
     for row, (example, each) in enumerate(zip(examples, measurements, strict=True)):
         first.setdefault((each.language, example.label, each.text_digest or row), row)
     if repeats := len(examples) - len(first):
         note(f"Left out {repeats:,} more repeats, which differ only in markup or language tag.")
-    return [examples[row] for row in first.values()], [measurements[row] for row in first.values()]
+    seen = SeenTexts([profile], calibration=False)
+    rows = [n for n in first.values() if seen.admits(stored_digest(measurements[n].text_digest))]
+    seen.report(len(rows))
+    return [examples[row] for row in rows], [measurements[row] for row in rows]

@@ -140,6 +140,9 @@ def test_training_texts_are_left_out_and_counted(calibrate, tiny_profile, tmp_pa
 
     assert "Left out 7 texts that trained was trained on" in result.stderr
     assert Profile.load(tmp_path / "out").thresholds.languages["en"][0].texts == 32
+    marked_up = [row | {"text": f"<p>{row['text']}</p>"} for row in HUMAN]
+    again = calibrate(marked_up, "--fpr", 0.1, profile=tmp_path / "out")
+    assert "Left out 7 texts" in again.stderr
 
 
 def test_evaluate_leaves_out_what_any_profile_has_seen(calibrate, invoke, tiny_profile, tmp_path):
