@@ -17,7 +17,7 @@ from telescope.scoring.parts import Part
 from telescope.scoring.parts.probe import ProbePart
 from telescope.scoring.pipeline import Pipeline
 from telescope.scoring.runner import BatchRunner
-from telescope.scoring.scorer import NumbersByText
+from telescope.scoring.scorer import CascadeCut, NumbersByText
 from telescope.settings import Settings
 from telescope.text.language import unsupported_advice
 
@@ -53,7 +53,9 @@ def report_unscored(measurements: Sequence[Measurement], profile: Profile, outco
 
 
 class CachedScoring:
-    def __init__(self, profile: Profile, settings: Settings) -> None:
+    def __init__(self, profile: Profile, settings: Settings, cut: CascadeCut | None = None) -> None:
+        """With `cut`, `measure` goes through the cascade."""
+        self._cut = cut
         self._store = DiskResults(settings.cache_dir)
         with loading_models(profile.name):
             self.pipeline = Pipeline.from_settings(profile.spec, self._store, settings)
@@ -73,7 +75,7 @@ class CachedScoring:
             for scorer in self.pipeline.scorers
         )
         with self._runner(len(posts), unseen) as runner:
-            return self.pipeline.measure_prepared(prepared, runner=runner)
+            return self.pipeline.measure_prepared(prepared, self._cut, runner)
 
     def numbers(self, segments: Sequence[str]) -> NumbersByText:
         """What each part of the first scorer makes of clean texts, to fit a combiner on."""

@@ -85,7 +85,9 @@ def calibrated(
 
     from calibrate.data.scoring import CachedScoring, report_unscored
 
-    scoring = CachedScoring(profile, settings)
+    earlier = _own_table(profile)
+    cut = earlier.cascade_cut if earlier and settings.cascade and goal.fpr else None
+    scoring = CachedScoring(profile, settings, cut)
 
     def measured(some: Sequence[Example]) -> list[Measurement]:
         return scoring.measure([cropped(each, crop, goal.seed).to_post() for each in some])
@@ -99,7 +101,9 @@ def calibrated(
     report_unscored(measurements, profile, "Left out")
     result = calibrated_on_sample(profile, Sample.of_examples(whole, measurements), goal)
     margins = cascade_margins([each for each in measurements if each.language in result.changed])
-    margins = result.table.cascade_margins | margins
+    # The posts that a cascade let through say nothing of its margin.
+    stored = result.table.cascade_margins
+    margins = margins | stored if cut else stored | margins
     result = result.with_table(probes=scoring.probes(), cascade_margins=margins)
     return result if authors is None else _with_accounts(result, peoples_posts, goal.seed)
 
@@ -130,9 +134,7 @@ def calibrated_on_verdicts(
 
 
 def calibrated_on_sample(profile: Profile, scored: Sample, goal: Goal) -> Calibration:
-    earlier = profile.thresholds
-    if earlier and earlier.fingerprint != profile.fingerprint:
-        earlier = None
+    earlier = _own_table(profile)
     base = earlier or ThresholdTable(fingerprint=profile.fingerprint, objective="fpr", languages={})
     kept = {name: bands for name, bands in base.languages.items() if bands}
     base = base.model_copy(update={"tail": base.tail or Tail.of(kept.values())})
@@ -152,6 +154,11 @@ def calibrated_on_sample(profile: Profile, scored: Sample, goal: Goal) -> Calibr
     profile = replace(profile, thresholds=table, calibration_digests=digests)
     found = {name: found[name] for name in fitted if name in found}
     return Calibration(profile, table, earlier, list(fitted), scored, found)
+
+
+def _own_table(profile: Profile) -> ThresholdTable | None:
+    table = profile.thresholds
+    return table if table and table.fingerprint == profile.fingerprint else None
 
 
 def _with_generated_set_aside(

@@ -9,6 +9,7 @@ from telescope.profiles.thresholds import Band, conformal_threshold
 _STARTS = (0, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
 _LONG = 192  # tokens
 _FEWEST_IN_BAND = 100
+_MOST_SHORT_BANDS = 5  # more would follow length closer, but with noisier thresholds
 
 
 def texts_needed(fpr: float) -> int:
@@ -32,9 +33,9 @@ def conformal_bands(scores: Scores, fpr: float) -> list[Band]:
 
 def _starts(tokens: Integers, fpr: float) -> list[int]:
     """Long texts score unlike posts, so they get a band of their own as soon as they can."""
-    # With the bare minimum, a band's threshold would be its one lowest score.
-    fewest = max(_FEWEST_IN_BAND, texts_needed(fpr / 2))
     short, long = tokens[tokens < _LONG], tokens[tokens >= _LONG]
+    # With the bare minimum, a band's threshold would be its one lowest score.
+    fewest = max(_FEWEST_IN_BAND, texts_needed(fpr / 2), len(short) // _MOST_SHORT_BANDS)
     if min(len(short), len(long)) < max(_FEWEST_IN_BAND, texts_needed(fpr)):
         return joined(_STARTS, [tokens], fewest)
     return [*joined(_STARTS, [short], fewest), _LONG, *joined(_STARTS, [long], fewest)[1:]]

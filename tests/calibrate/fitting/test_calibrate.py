@@ -9,6 +9,7 @@ from telescope import Detector, Post
 from telescope.profiles.profile import Profile
 from telescope.scoring.measurement import Measurement
 from telescope.text.sameness import text_digest
+from tests.support.release import RELEASE
 from tests.support.synthetic import text_rows, write_rows
 from tests.support.tiny_models import write_model, write_spec
 
@@ -119,6 +120,24 @@ def test_unlabelled_texts_are_exact_with_all_human_and_else_offered_to_decide(ca
     assert "looks generated" not in exact[0]
     _, decided = table(unlabelled, "--all-human", "--decisions", tmp_path / "d.csv")
     assert decided.languages["en"][0].human_scores == exact[1].languages["en"][0].human_scores[1:]
+
+
+def test_with_the_cascade_on_cleared_posts_count_and_the_margin_stays(
+    invoke, tmp_path, monkeypatch
+):
+    def calibrated(out):
+        data = write_rows(tmp_path / "data.jsonl", HUMAN)
+        invoke("calibrate", data, "--profile", RELEASE / "fused", "--fpr", 0.1, "--out", out)
+        return Profile.load(out).thresholds
+
+    whole = calibrated(tmp_path / "whole")
+    monkeypatch.setenv("TELESCOPE_CASCADE", "true")
+    quick = calibrated(tmp_path / "quick")
+
+    assert quick.cascade_margins == Profile.load(RELEASE / "fused").thresholds.cascade_margins
+    [band], [whole_band] = quick.languages["en"], whole.languages["en"]
+    assert band.texts == whole_band.texts
+    assert band.human_scores != whole_band.human_scores
 
 
 def test_a_low_rate_raises_the_limit_by_itself(calibrate, monkeypatch, tmp_path):

@@ -37,6 +37,14 @@ def test_new_human_texts_are_flagged_at_the_rate_asked_at_every_length():
     assert all(0.017 < rate < 0.021 for rate in np.mean(rates, axis=0))
 
 
+def test_thousands_of_texts_make_a_few_large_bands():
+    tokens = np.repeat([10, 24, 32, 48, 64, 96, 128], 400)
+
+    bands = conformal_bands(scores_of(np.arange(2800), False, tokens), 0.01)
+
+    assert [band.texts for band in bands] == [800, 800, 1200]
+
+
 def test_long_texts_get_a_band_of_their_own():
     tokens = [20] * 300 + [100] * 150 + [300] * 100
 
