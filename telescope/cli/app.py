@@ -98,6 +98,9 @@ def main() -> None:
     except UserError as error:
         note(f"Error: {error}")
         sys.exit(2)
+    except KeyboardInterrupt:  # while the commands were being imported
+        note("Interrupted.")
+        sys.exit(130)
     except MemoryError:
         note("Error: there is not enough memory for this. Give it fewer rows at a time.")
         sys.exit(2)

@@ -65,7 +65,8 @@ def date_orders(value: Any) -> list[DateOrder]:
 def _parsed(text: str, order: DateOrder | None) -> datetime:
     if len(text) > _LONGEST:
         raise ValueError("it is too long")
-    if number := re.fullmatch(r"(\d{9,})(\.\d*)?|\d\.\d+[eE]\+\d+", text):
+    # A spreadsheet writes E, and often too few digits to tell the hour.
+    if number := re.fullmatch(r"(\d{9,})(\.\d*)?|\d\.(\d+e|\d{9,}E)\+\d+", text):
         count = int(text) if number[1] == text else float(text)
         for unit in _UNITS_PER_SECOND:
             if _EARLIEST <= count / unit < _LATEST:

@@ -84,6 +84,8 @@ class TableParser:
 
     def __iter__(self) -> Iterator[Parsed]:
         while (first := self._next_line()) is not None:
+            if first.text == "\n":  # a spreadsheet may save a million of them
+                continue
             cells, lines = self._cells(first)
             header = self._header
             if problem := next(filter(None, (line.problem for line in lines)), None):

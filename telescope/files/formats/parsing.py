@@ -70,7 +70,10 @@ class FileParser:
             self._records = self._json_records(start, pieces, first_line, list_path)
             is_json = self._records is not None
         if list_path and not is_json:
-            raise UserError(f"--rows names a list in JSON, and {name} is not JSON. Leave it out.")
+            raise UserError(
+                f"--rows names a list in JSON, and {name} is not JSON, or has a comment or a"
+                " Markdown fence above it. Leave out --rows, or delete that line."
+            )
 
     def _start_of(self, pieces: Iterator[str]) -> tuple[int, list[str]]:
         """The number of the first line that is not blank, and a few pieces from there on."""
