@@ -81,6 +81,12 @@ class Tally:
         return min(1.0, sum([each for value, each in self._high if value > cut]) / self._weight)
 
 
+def may_pass(highest: float, posts: int, people: AccountThresholds) -> bool:
+    """False if no choice among so many posts, none with more evidence, passes the threshold."""
+    at_most = Tally.of([limited(highest)], [posts]).score_of_mean(people)
+    return highest > _HIGH_EVIDENCE or at_most > people.threshold
+
+
 def peak_score(evidence: Iterable[float], people: AccountThresholds) -> float:
     """The score at an account's most suspect moment, with nothing faded. -inf: too few posts."""
     tally, peak = Tally(), -math.inf

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime
 from io import BytesIO
 from statistics import fmean
+from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from telescope.accounts.entry import DAY_MS, NO_TIME, Entry, milliseconds, shortened
+from telescope.accounts.entry import DAY_MS, EVIDENCE_UNIT, NO_TIME, Entry, milliseconds, shortened
 from telescope.accounts.formats import Event
 from telescope.accounts.history import History
+from telescope.accounts.score import may_pass
 from telescope.campaigns.formats import Campaign
 from telescope.profiles.thresholds import AccountThresholds
 from telescope.review.audit import DEFAULT_SHARE, Drawable, audit_cases, audit_places
@@ -47,7 +49,8 @@ class Review:
         # A line of JSON for each post: a million whole verdicts would take gigabytes.
         self._posts: dict[int, BytesIO] = defaultdict(BytesIO)
         self._suspects: dict[int, list[Suspect]] = defaultdict(list)
-        self._histories: dict[str, History] = defaultdict(History)
+        self._peaks: dict[str, tuple[int, int]] = {}  # by author: highest evidence, and posts
+        self._histories: dict[str, History] = {}
         self._withdrawn: set[str] = set()  # posts that nobody is given to read
         self._reset_until: dict[str, int] = {}
         self.authors: dict[str, str | None] = {}  # of the posts of campaigns
@@ -77,6 +80,11 @@ class Review:
 
         Posts with no time join the last day, or today if no post has a time.
         """
+        # Most authors could never be a case, and need no history.
+        while self._peaks:
+            author, (highest, posts) = self._peaks.popitem()
+            if may_pass(highest / EVIDENCE_UNIT, posts, people):
+                self._histories[author] = History()
         days = self._days()
         for day in days:
             is_last = day == days[-1]
@@ -98,6 +106,9 @@ class Review:
         lines = self._posts[entry.time // DAY_MS]
         if verdict.label != "undecided":
             lines.write(to_json([post, author, verdict.evidence, entry]) + b"\n")
+        if author:
+            highest, posts = self._peaks.get(author, (entry.evidence, 0))
+            self._peaks[author] = max(highest, entry.evidence), posts + 1
         if post in self.authors:
             self.authors[post] = author
         elif not author:
@@ -108,13 +119,13 @@ class Review:
         drawable: dict[str, Drawable] = {}
         authors: set[str] = set()
         for post, author, evidence, entry in self._read(stored):
-            if author and entry.time <= self._reset_until.get(author, NO_TIME - 1):
+            if author in self._reset_until and Entry._make(entry).time <= self._reset_until[author]:
                 self._withdrawn.add(post)
             elif post not in self.authors:  # or else its campaign stands for it
                 if self._audit_places and post not in self._withdrawn:
                     drawable[post] = author, evidence
-                if author and not self._passed_audit(post):
-                    self._histories[author].add(entry)
+                if author in self._histories and not self._passed_audit(post):
+                    self._histories[author].add(Entry._make(entry))
                     authors.add(author)
         suspects = [each for number in stored for each in self._suspects.pop(number, [])]
         for author in authors:
@@ -128,12 +139,11 @@ class Review:
                 self._shortlist.offer(suspect)
         return drawable
 
-    def _read(self, days: list[int]) -> Iterator[tuple[str, str | None, float | None, Entry]]:
+    def _read(self, days: list[int]) -> Iterator[list[Any]]:
         for day in days:
             with self._posts.pop(day, BytesIO()) as lines:
                 lines.seek(0)
-                for post, author, evidence, entry in map(from_json, lines):
-                    yield post, author, evidence, Entry._make(entry)
+                yield from map(from_json, lines)
 
     def _ranked_cases(
         self, day: int, drawable: dict[str, Drawable], is_last: bool

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from telescope.accounts import AccountReset
+from telescope.accounts import AccountReset, Accounts
 from telescope.accounts.score import CAUTIOUS
 from telescope.campaigns import Campaign
 from telescope.review import Review
@@ -261,3 +261,10 @@ def test_the_budget_holds_and_no_day_depends_on_order_or_on_later_posts(
     assert cases_of(order.sample(events * 2, 2 * len(events)), per_day, audit) == cases
     early = cases_of([each for each in events if each.time < cut], per_day, audit)
     assert early == [case for case in cases if case.day < cut.date()]
+
+
+@given(st.lists(st.floats(1, 3), min_size=3, max_size=12))
+def test_a_days_accounts_are_cases_exactly_where_they_are_flagged(evidence):
+    (accounts := Accounts()).add(verdicts := posts_by("u", evidence))
+
+    assert len(cases_of(verdicts)) == (accounts.verdict("u").label == "machine")
