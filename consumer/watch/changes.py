@@ -56,4 +56,4 @@ def change_of(event: Verdict | AccountReset, written: int) -> Change:
     author = shortened(event.author or "")
     if isinstance(event, AccountReset):
         return Change(author_key(author), author, event.reset, milliseconds(event.until), written)
-    return Change(author_key(author), author, "post", tuple(entry_of(event, written)), written)
+    return Change(author_key(author), author, "post", entry_of(event, written), written)

@@ -1,5 +1,6 @@
 """`watch` in the process shell, after the checks that give a mistake a one-line error."""
 
+import gc
 import logging
 import tempfile
 from contextlib import closing
@@ -44,6 +45,9 @@ def run(settings: WatchSettings) -> None:
         process.health.loop_turned()
         process.start(on_reload=lambda: _reload(settings, steps), on_stop=stream.stop)
         log.info("connected", http_port=port, group=settings.watch_group)
+        # A batch is many small objects, which the collector would walk again and again.
+        gc.freeze()
+        gc.set_threshold(50_000)
         stream.run_with(steps.tick)
 
 

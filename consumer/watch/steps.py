@@ -1,6 +1,5 @@
 """The way through `watch`: evidence → a change of an author → account verdict, suspect → case."""
 
-from operator import itemgetter
 from typing import Any
 
 import structlog
@@ -8,8 +7,8 @@ from quixstreams import message_context
 from quixstreams.models import Topic, TopicConfig
 from quixstreams.sinks import SinkBatch
 
-from consumer.watch import version_1
 from consumer.watch.authors import Authors
+from consumer.watch.by_author import by_author
 from consumer.watch.changes import Change, change_of, clock, event_in, written_at
 from consumer.watch.desk import Desk
 from consumer.watch.metrics import WatchMetrics
@@ -43,15 +42,8 @@ class Steps:
         self._settings, self._metrics = settings, metrics
         self._read_up_to = self._quiet_ticks = 0
         evidence = stream.topic(settings.watched_topic, value_deserializer="bytes")
-        by_author = (
-            stream.dataframe(evidence)
-            .apply(self._read, metadata=True, expand=True)
-            .set_headers(lambda *_: [])
-            .set_timestamp(lambda *_: clock())  # or retention would take a backlog at once
-            .group_by(itemgetter(0), name="author", key_serializer="str", key_deserializer="str")
-        )
-        self._author_stores = Stores(by_author)
-        stream.in_batches(by_author, self._apply)
+        changes = stream.dataframe(evidence).apply(self._read, metadata=True, expand=True)
+        self._author_stores = Stores(by_author(stream, changes, self._apply))
 
         review = None
         self._desk: Desk | None = None
@@ -81,13 +73,13 @@ class Steps:
         else:
             self._metrics.show_queue(0, 0, 0)
 
-    def _read(self, record: bytes | None, _key: Any, timestamp: int, _headers: Any) -> list[Any]:
+    def _read(self, record: bytes | None, _key: Any, timestamp: int, _headers: Any) -> list[Change]:
         self._quiet_ticks = 0
         counts = self._metrics.records
         match event := event_in(record):
             case Verdict() | AccountReset() if event.author:
                 counts["verdict" if isinstance(event, Verdict) else "reset"].inc()
-                return [tuple(change_of(event, written_at(timestamp)))]
+                return [change_of(event, written_at(timestamp))]
             case Verdict():
                 counts["no_author"].inc()
                 if self._outbox.review and (suspect := suspect_post(event, clock())):
@@ -101,15 +93,8 @@ class Steps:
                 log.warning("unreadable", source=f"{place.topic}:{place.partition}:{place.offset}")
         return []
 
-    def _apply(self, batch: SinkBatch) -> None:
-        read = (
-            version_1.change(each.value, each.timestamp)
-            if version_1.is_change(each.value)
-            else Change(*each.value)
-            for each in batch
-        )
-        changes = [change for change in read if change]
-        self.authors.apply(changes, self._author_stores.assigned()[batch.partition])
+    def _apply(self, changes: list[Change], partition: int) -> None:
+        self.authors.apply(changes, self._author_stores.assigned()[partition])
         self._metrics.changes.inc(len(changes))
         self._read_up_to = max([self._read_up_to, *(change.written for change in changes)])
         self._quiet_ticks = 0

@@ -69,18 +69,25 @@ class Stream(Application):
         self._positions = Positions(self._consumer, metrics)
         self._on_message_processed = self._positions.read
         self._stopped = False
+        self._weight = 0
 
     @property
     def own_topics(self) -> TopicManager:
         return self._topic_manager
 
-    def send(self, topic: str, key: str, value: str | bytes | None) -> None:
+    def send(
+        self, topic: str, key: str | None, value: str | bytes | None, partition: int | None = None
+    ) -> None:
         """In the open transaction."""
-        self._producer.produce(topic, value, key)
+        self._producer.produce(topic, value, key, partition=partition)
 
     def in_batches(self, frame: StreamingDataFrame, take: Callable[[SinkBatch], None]) -> None:
         """Calls `take` at each checkpoint, once for each partition that had records."""
         frame.sink(_Batches(take))
+
+    def weigh(self, changes: int) -> None:
+        """Counts what a record holds, so that a batch ends before its transaction's time does."""
+        self._weight += changes
 
     def run_with(self, tick: Callable[[], None]) -> None:
         """Until `stop`. Calls `tick` about once a second, just after a checkpoint."""
@@ -88,8 +95,10 @@ class Stream(Application):
 
         def between_records() -> None:
             nonlocal ticked_in, ticked_at
+            if self._weight >= _COMMIT_RECORDS:
+                context.commit_checkpoint(force=True)
             if context.checkpoint is not ticked_in:
-                ticked_in = context.checkpoint
+                ticked_in, self._weight = context.checkpoint, 0
                 if self._stopped:  # `run` forgets a stop that came before it began
                     self.stop()
                 elif time.monotonic() - ticked_at >= _COMMIT_SECONDS / 2:

@@ -33,7 +33,8 @@ def stored_author(stored: bytes, expires: int) -> Author:
 
 
 def is_change(values: Sequence[Any]) -> bool:
-    return len(values) < len(Change._fields)
+    """Its records held one change each, and not a list of them."""
+    return isinstance(values[0], str)
 
 
 def change(values: Sequence[Any], written: int) -> Change | None:
