@@ -63,7 +63,7 @@ def _require_kerberos() -> None:
             "`watch` cannot log in with Kerberos (GSSAPI) through this confluent-kafka: PyPI's"
             " wheels for Linux lack it. Install conda-forge's python-confluent-kafka, or build it"
             " on your system's librdkafka: pip install --force-reinstall --no-binary"
-            " confluent-kafka confluent-kafka==2.12.2"
+            " confluent-kafka 'confluent-kafka<2.13'"
         ) from None
 
 
