@@ -36,7 +36,9 @@ def send_reset(stream, author, kind):
 
 
 # With one partition there is no repartition topic, and the state has another name.
-@pytest.mark.parametrize(("partitions", "keeps_folder"), [(1, True), (2, False)])
+@pytest.mark.parametrize(
+    ("partitions", "keeps_folder"), [pytest.param(1, True, marks=pytest.mark.long), (2, False)]
+)
 def test_it_opens_the_last_releases_state(
     watch, kafka, released, tmp_path, partitions, keeps_folder
 ):
