@@ -125,16 +125,16 @@ def test_unlabelled_texts_are_exact_with_all_human_and_else_offered_to_decide(ca
 def test_with_the_cascade_on_cleared_posts_count_and_the_margin_stays(
     invoke, tmp_path, monkeypatch
 ):
-    def calibrated(out):
+    def calibrated(profile, out):
         data = write_rows(tmp_path / "data.jsonl", HUMAN)
-        invoke("calibrate", data, "--profile", RELEASE / "fused", "--fpr", 0.1, "--out", out)
+        invoke("calibrate", data, "--profile", profile, "--fpr", 0.1, "--out", out)
         return Profile.load(out).thresholds
 
-    whole = calibrated(tmp_path / "whole")
+    whole = calibrated(RELEASE / "fused", tmp_path / "whole")
     monkeypatch.setenv("TELESCOPE_CASCADE", "true")
-    quick = calibrated(tmp_path / "quick")
+    quick = calibrated(tmp_path / "whole", tmp_path / "quick")
 
-    assert quick.cascade_margins == Profile.load(RELEASE / "fused").thresholds.cascade_margins
+    assert quick.cascade_margins == whole.cascade_margins
     [band], [whole_band] = quick.languages["en"], whole.languages["en"]
     assert band.texts == whole_band.texts
     assert band.human_scores != whole_band.human_scores
