@@ -42,7 +42,7 @@ def test_every_command_takes_its_old_arguments_and_needs_no_new_one():
 def test_every_setting_keeps_its_default_but_those_with_an_upgrade_step():
     now = surface.settings()
     changed = {name for name, default in SURFACE["settings"].items() if now[name] != default}
-    assert changed == {"forward_tombstones", "markup", "output_key", "publish"}
+    assert changed == {"forward_tombstones", "publish", "http_port"}  # the last only for `watch`
 
 
 def test_every_metric_keeps_its_labels():
