@@ -70,7 +70,7 @@ def mirror(
         f" Replies dropped: {dropped or 'none'}."
     )
     if settings.markup not in ("auto", "plain"):
-        note("Its texts have no markup, so train on it without --markup.")
+        note("Its texts have no markup, so train on it with --markup plain.")
 
 
 def _writer(

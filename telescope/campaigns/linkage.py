@@ -1,5 +1,6 @@
 """Groups vectors that lie close together, in meaning and in time."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -79,22 +80,32 @@ class Points:
         return [np.array(own) for own in members.values() if len(own) > 1]
 
     def _index(self, places: Places) -> Index:
-        index = Index(ndim=self.vectors.shape[1], metric="cos", dtype="i8", expansion_add=64)
+        width = self.vectors.shape[1]
+        index = Index(ndim=width, metric="ip", dtype="i8", expansion_add=48, expansion_search=32)
         for start in range(0, len(places), _QUERIES_AT_ONCE):
             own = places[start : start + _QUERIES_AT_ONCE]
             # On one thread, the same points always make the same index.
-            index.add(own, self.vectors[own].astype(np.float32), threads=1)
+            index.add(own, self._quantised(own), threads=1)
         return index
 
     def _search(self, index: Index, places: Places, count: int) -> tuple[Places, Vectors]:
         # The library answers one query in another shape, so the last is asked twice.
-        queries = self.vectors[np.append(places, places[-1])].astype(np.float32)
-        matches = index.search(queries, count)
+        matches = index.search(self._quantised(np.append(places, places[-1])), count)
         is_found = np.arange(count) < matches.counts[:-1, None]  # type: ignore[union-attr]
         found = np.where(is_found, matches.keys[:-1], 0).astype(np.intp)
         is_near = np.abs(self.times[found] - self.times[places, None]) <= self.span
         is_wanted = is_found & is_near & (found != places[:, None])
-        return found, 1 - np.where(is_wanted, matches.distances[:-1], np.inf)
+        return found, (1 - np.where(is_wanted, matches.distances[:-1], np.inf)) / self._scale**2
+
+    def _quantised(self, places: Places) -> NDArray[np.int8]:
+        """Products of 8-bit integers take a third of the time of those of floats."""
+        scaled = self.vectors[places].astype(np.float32) * self._scale
+        return np.rint(scaled).clip(-127, 127).astype(np.int8)
+
+    @property
+    def _scale(self) -> float:
+        """Leaves room for a component that is eight times the usual one."""
+        return 16 * math.sqrt(self.vectors.shape[1])
 
 
 @dataclass(frozen=True, slots=True)
