@@ -182,6 +182,7 @@ def test_verdicts_of_other_posts_or_only_of_flagged_ones_are_refused(day, change
         find_campaigns(day.posts, verdicts, embed=never)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 1000))
 def test_groups_never_overlap_and_keep_their_promises_in_any_order(seed):
     day, chance = Day(), random.Random(seed)
