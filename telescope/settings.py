@@ -119,6 +119,8 @@ def _env_file() -> dict[str, str | None]:
 
 def _refuse_unknown_names() -> None:
     given = {name.upper(): value for name, value in (_env_file() | os.environ).items()}
+    if not any(name.startswith(PREFIX) for name in given):
+        return  # which spares importing every package's settings
     known = known_names()
     for variable, value in sorted(given.items()):
         name = variable.removeprefix(PREFIX)

@@ -12,7 +12,7 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from telescope.models.projection import Projection
+from telescope.models.projection import Projection, in_usual_rows
 from telescope.models.runtime import Runtime
 
 # Seven bits: without VNNI, a CPU adds two products in 16 bits, and more would overflow.
@@ -20,6 +20,8 @@ _WEIGHT_LEVELS, _STATE_LEVELS = 63, 127
 _ZERO = 128  # a state's zero, as an unsigned byte
 _ROTATED_TOGETHER = 64
 _EXACT_LEVELS = 2**24 // _ROTATED_TOGETHER  # float32 adds so many such whole numbers exactly
+# Added to this, a float32 is rounded to a whole number, which its lowest bits then hold.
+_ROUNDER = 1.5 * 2**23
 
 Step = Callable[[Tensor], Tensor]
 
@@ -39,7 +41,7 @@ def int8_tiles(weights: Iterable[Tensor], runtime: Runtime) -> Callable[[Tensor]
     With no integer product, as on a GPU, rounding the states would only cost time. The weights
     are still rounded, so that the results stay close.
     """
-    rounded = (_rounded(_turned(weight.float()), _WEIGHT_LEVELS) for weight in weights)
+    rounded = (_as_bytes(_turned(weight.float()), _WEIGHT_LEVELS, torch.int8) for weight in weights)
     if runtime.device.type != "cpu" or not has_integer_product():
         floats = [Projection(_turned(levels * unit), None, runtime) for levels, unit in rounded]
         return lambda states: (each(states.to(runtime.dtype)).float() for each in floats)
@@ -47,19 +49,26 @@ def int8_tiles(weights: Iterable[Tensor], runtime: Runtime) -> Callable[[Tensor]
 
     def project(states: Tensor) -> Iterator[Tensor]:
         # A sum that varied in its last bit with the batch could round to another level.
-        exact, fine_unit = _rounded(states.float(), _EXACT_LEVELS)
-        levels, unit = _rounded(_turned(exact), _STATE_LEVELS)
-        unsigned, scales = _unsigned(levels), unit * fine_unit
-        return (product(unsigned).mul_(scales) for product in products)
+        fine_unit = _unit(states := states.float(), _EXACT_LEVELS)
+        exact = (states / fine_unit).round_()
+        levels, unit = _as_bytes(_turned(exact), _STATE_LEVELS, torch.uint8)
+        levels, scales = in_usual_rows(levels), unit * fine_unit
+        return (product(levels)[: len(scales)].mul_(scales) for product in products)
 
     return project
 
 
-def _rounded(rows: Tensor, most: int) -> tuple[Tensor, Tensor]:
-    """The rows as whole numbers up to `most`, and what 1 stands for in each."""
+def _unit(rows: Tensor, most: int) -> Tensor:
+    """What 1 stands for in each row, if its largest number is to be `most`."""
     largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
-    unit = largest.clamp_min_(1e-12) / most
-    return (rows / unit).round_(), unit
+    return largest.clamp_min_(1e-12) / most
+
+
+def _as_bytes(rows: Tensor, most: int, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """The rows as whole numbers up to `most`, and their unit. It overwrites `rows`."""
+    unit, zero = _unit(rows, most), 0 if dtype.is_signed else _ZERO
+    torch.addcdiv(rows.new_tensor(_ROUNDER + zero), rows, unit, out=rows)
+    return rows.view(torch.int32).to(dtype), unit
 
 
 def _turned(rows: Tensor) -> Tensor:
@@ -77,14 +86,9 @@ def _hadamard(size: int) -> Tensor:
     return matrix
 
 
-def _unsigned(levels: Tensor) -> Tensor:
-    # Through int8, which converts several times faster. Flipping the top bit adds 128.
-    return levels.to(torch.int8).view(torch.uint8).bitwise_xor_(_ZERO)
-
-
 def _integer_product(levels: Tensor, scales: Tensor) -> Step:
     """The only use of these private operators."""
-    packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [512, levels.shape[1]])
+    packed = torch.ops.onednn.qlinear_prepack(levels, [512, levels.shape[1]])
     zeros = torch.zeros(len(scales), dtype=torch.long)
     float_output: tuple[object, ...] = 1.0, 0, torch.float32, "none", [], ""
 
@@ -100,10 +104,10 @@ def _integer_product(levels: Tensor, scales: Tensor) -> Step:
 @cache
 def has_integer_product() -> bool:
     """Whether this torch and this CPU get the largest products right."""
-    levels = torch.full((16, 64), float(_WEIGHT_LEVELS))
-    states = torch.full((4, 64), float(_STATE_LEVELS))
+    levels = torch.full((16, 64), _WEIGHT_LEVELS, dtype=torch.int8)
+    states = torch.full((4, 64), _ZERO + _STATE_LEVELS, dtype=torch.uint8)
     try:
-        found = _integer_product(levels, torch.ones(16))(_unsigned(states))
+        found = _integer_product(levels, torch.ones(16))(states)
     except (AttributeError, RuntimeError):
         return False
-    return torch.equal(found, states @ levels.T)
+    return torch.equal(found, (states.float() - _ZERO) @ levels.float().T)

@@ -1,4 +1,4 @@
-"""Linear layers for inference only."""
+"""Linear layers for inference only, on states of [tokens, width]."""
 
 import mmap
 from collections.abc import Callable, Sequence
@@ -11,6 +11,17 @@ from torch import Tensor, nn
 from telescope.models.runtime import Runtime
 
 _TYPICAL_ROWS = 512
+_FEWEST_ROWS = 32
+
+
+def in_usual_rows(states: Tensor) -> Tensor:
+    """With zeros added, up to one of a few numbers of rows: four between two powers of two.
+
+    oneDNN compiles a kernel for each shape that it meets, and keeps a thousand of them.
+    """
+    step = max(_FEWEST_ROWS, 2 ** len(states).bit_length() // 8)
+    missing = -len(states) % step
+    return nn.functional.pad(states, (0, 0, 0, missing)) if missing else states
 
 
 class OneDnn(NamedTuple):
@@ -27,8 +38,9 @@ def onednn(dtype: torch.dtype) -> OneDnn | None:
         return laid_out
 
     def linear(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
-        return product
+        rows = in_usual_rows(states)
+        product: Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+        return product[: len(states)]
 
     states, weight = torch.arange(12, dtype=dtype).view(3, 4).split([1, 2])
     try:  # it also raises on a CPU that has no instructions for this type

@@ -88,7 +88,11 @@ def text_tokens(tokenizer: Tokenizer) -> dict[str, int]:
 
 def check_tokenizer_fits(spec: ModelSpec, tokenizer: Tokenizer, rows: int) -> None:
     """Else the first post with a token past the model's last row would stop the detector."""
-    needed = 1 + max([*text_tokens(tokenizer).values(), *tokenizer.encode("").ids])
+    last = tokenizer.get_vocab_size() - 1
+    # Listing a large vocabulary takes a while, and is needless if it is numbered with no gaps.
+    plainly_fits = last < rows and tokenizer.id_to_token(last) is not None
+    ids = [last] if plainly_fits else text_tokens(tokenizer).values()
+    needed = 1 + max([*ids, *tokenizer.encode("").ids])
     if needed > rows:
         raise UserError(
             f"The tokenizer of {spec.model} has {needed:,} tokens, and the model only {rows:,}."

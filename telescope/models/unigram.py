@@ -1,6 +1,7 @@
 """A Unigram tokenizer whose words sentencepiece splits, in a third of the library's memory."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 
@@ -22,27 +23,33 @@ def unigram_tokenizer(stored: dict[str, Any]) -> Tokenizer:
     """The library still normalises a text, finds its words, and numbers their pieces."""
     vocabulary = stored["model"]["vocab"]
     unknown = vocabulary[stored["model"]["unk_id"]][0]
-    # Added tokens are control tokens here, which a text never becomes.
-    empty = {"type": "WordLevel", "vocab": {}, "unk_token": unknown}
-    tokenizer = Tokenizer.from_str(json.dumps(stored | {"model": empty, "added_tokens": []}))
-    tokenizer.model = WordLevel({piece: at for at, (piece, _) in enumerate(vocabulary)}, unknown)
-    pieces = PreTokenizer.custom(_Pieces(vocabulary, unknown))
+    with ThreadPoolExecutor(1) as thread:  # sentencepiece builds its trie meanwhile
+        model = thread.submit(SentencePieceProcessor, model_proto=_model_of(vocabulary, unknown))
+        # Added tokens are control tokens here, which a text never becomes.
+        empty = {"type": "WordLevel", "vocab": {}, "unk_token": unknown}
+        tokenizer = Tokenizer.from_str(json.dumps(stored | {"model": empty, "added_tokens": []}))
+        numbers = {piece: at for at, (piece, _) in enumerate(vocabulary)}
+        tokenizer.model = WordLevel(numbers, unknown)
+    pieces = PreTokenizer.custom(_Pieces(model.result(), unknown))
     tokenizer.pre_tokenizer = Sequence([tokenizer.pre_tokenizer, pieces])
     return tokenizer
 
 
+def _model_of(vocabulary: list[tuple[str, float]], unknown: str) -> bytes:
+    model = ModelProto()
+    model.normalizer_spec.add_dummy_prefix = False
+    model.normalizer_spec.remove_extra_whitespaces = False
+    model.normalizer_spec.escape_whitespaces = False
+    # As in the library, the name of the unknown token is a piece like any other.
+    model.pieces.add(piece=f"{unknown} character", type=ModelProto.SentencePiece.UNKNOWN)
+    for piece, score in vocabulary:
+        model.pieces.add(piece=piece, score=score)
+    return bytes(model.SerializeToString())
+
+
 class _Pieces:
-    def __init__(self, vocabulary: list[tuple[str, float]], unknown: str) -> None:
-        model = ModelProto()
-        model.normalizer_spec.add_dummy_prefix = False
-        model.normalizer_spec.remove_extra_whitespaces = False
-        model.normalizer_spec.escape_whitespaces = False
-        # As in the library, the name of the unknown token is a piece like any other.
-        model.pieces.add(piece=f"{unknown} character", type=ModelProto.SentencePiece.UNKNOWN)
-        for piece, score in vocabulary:
-            model.pieces.add(piece=piece, score=score)
-        self._model = SentencePieceProcessor(model_proto=model.SerializeToString())
-        self._unknown = unknown
+    def __init__(self, model: SentencePieceProcessor, unknown: str) -> None:
+        self._model, self._unknown = model, unknown
 
     def pre_tokenize(self, text: PreTokenizedString) -> None:
         text.split(self._split)

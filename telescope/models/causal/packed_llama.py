@@ -60,6 +60,11 @@ class _Steps:
 
         return NarrowProjection(weight, self._runtime, add_adapter if lora.factors else None)
 
+    def side_by_side(self, lora: Lora, *modules: str) -> Tiles:
+        """One result for each module, of the same states."""
+        projections = [self.projection(lora, module) for module in modules]
+        return lambda states: (project(states) for project in projections)
+
     def onto_tiles(self, head: Tensor) -> Tiles:
         runtime = self._runtime
         tiles: list[Step] = [
@@ -84,9 +89,15 @@ class _Steps:
 
 class _Int8Steps(_Steps):
     def projection(self, lora: Lora, *modules: str) -> Step:
-        parts = [lora.merged(name, self._weights.tensor(f"{name}.weight")) for name in modules]
-        project = int8_projection(torch.cat(parts), None, self._runtime)
+        project = int8_projection(torch.cat(self._merged(lora, modules)), None, self._runtime)
         return lambda states: project(states).to(states.dtype)
+
+    def side_by_side(self, lora: Lora, *modules: str) -> Tiles:
+        project = int8_tiles(self._merged(lora, modules), self._runtime)
+        return lambda states: (each.to(states.dtype) for each in project(states))
+
+    def _merged(self, lora: Lora, modules: Iterable[str]) -> list[Tensor]:
+        return [lora.merged(name, self._weights.tensor(f"{name}.weight")) for name in modules]
 
     def onto_tiles(self, head: Tensor) -> Tiles:
         # What all words share moves every logit alike, and would only use up levels.
@@ -107,7 +118,7 @@ class _Layer:
         self._query_key_value = projection("self_attn.q", "self_attn.k", "self_attn.v")
         self._output = projection("self_attn.o")
         self._mlp_norm = steps.norm(f"{layer}.post_attention_layernorm")
-        self._gate, self._up = projection("mlp.gate"), projection("mlp.up")
+        self._gate_up = steps.side_by_side(lora, f"{layer}.mlp.gate_proj", f"{layer}.mlp.up_proj")
         self._down = projection("mlp.down")
 
     def __call__(
@@ -123,9 +134,8 @@ class _Layer:
         query, key, value = heads.split([queries, keys, keys], dim=1)
         states = states.add(self._output(attend(query, key, value, batch).flatten(1)))
 
-        normed = self._mlp_norm(states)
-        hidden = silu(self._gate(normed), inplace=True).mul_(self._up(normed))
-        return states.add_(self._down(hidden))
+        gate, up = self._gate_up(self._mlp_norm(states))
+        return states.add_(self._down(silu(gate, inplace=True).mul_(up)))
 
 
 class PackedLlama:

@@ -7,9 +7,14 @@ from torch import Tensor
 
 TileSums = Callable[[Tensor, Tensor], Tensor]
 
+_TOKENS_IN_CACHE = 96  # with their logits and three more such arrays, in a CPU's second level
+
 
 def tile_sums(observer: Tensor, performer: Tensor) -> Tensor:
     """[7, tokens]: each model's top logit, its mass below that, and three expected logits."""
+    if observer.is_cpu and len(observer) > _TOKENS_IN_CACHE:
+        pieces = (each.split(_TOKENS_IN_CACHE) for each in (observer, performer))
+        return torch.cat(list(map(tile_sums, *pieces)), dim=1)
     observer, performer = observer.float(), performer.float()
     top_o, top_p = observer.amax(1), performer.amax(1)
     exp_o, exp_p = (observer - top_o[:, None]).exp_(), (performer - top_p[:, None]).exp_()

@@ -48,3 +48,27 @@ def test_the_order_in_which_a_kernel_adds_changes_no_bit(monkeypatch):
     assert not torch.equal(backwards(states), int8._turned(states))
     monkeypatch.setattr(int8, "_turned", backwards)
     assert torch.equal(project(states), usual)
+
+
+@pytest.mark.parametrize(("dtype", "zero"), [(torch.int8, 0), (torch.uint8, 128)])
+def test_rounding_by_addition_gives_the_nearest_level_and_the_even_one_at_a_tie(dtype, zero):
+    rows = torch.cat([torch.arange(-254, 255)[None] / 2, torch.randn(50, 509), torch.zeros(1, 509)])
+    levels, unit = int8._as_bytes(rows.clone(), 127, dtype)
+    assert torch.equal(levels.float() - zero, (rows / unit).round())
+
+
+@on_x86
+def test_batches_of_any_size_need_few_kernels_and_give_each_token_the_same_result(monkeypatch):
+    rows, product = set(), int8._integer_product
+
+    def noting(*weights):
+        multiply = product(*weights)
+        return lambda levels: rows.add(len(levels)) or multiply(levels)
+
+    assert int8.has_integer_product()
+    monkeypatch.setattr(int8, "_integer_product", noting)
+    project, states = int8.int8_projection(torch.randn(8, 16), None, CPU), torch.randn(1024, 16)
+    whole = project(states)
+    for count in range(1, 1024, 7):
+        assert torch.equal(project(states[:count]), whole[:count])
+    assert len(rows) == 16
