@@ -1,61 +1,44 @@
-"""Times the scorer beside the plain baseline: python -m benchmarks.scorer CORPUS_FOLDER
+"""Speed, memory and start-up on a CPU: python -m benchmarks.scorer UNSEEN [--beside CHECKOUT]
 
-Each row runs in a fresh process, and imports only what it needs, so that its peak memory is its
-own.
+Each run has a fresh process, so that its peak memory is its own.
 """
 
+import json
 import multiprocessing
+import os
+import subprocess
+import sys
 import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from statistics import median
+from typing import Annotated, Any
 
 import typer
 
-from telescope import Detector
-from telescope.cli.allocator import keep_freed_memory
-from telescope.cli.batch_trials import peak_memory
+from calibrate.data.examples import seeded_share
+from recipes.open_data import Row, cropped, read_corpus, take
+from recipes.sources import TEST, is_by_base_model
 from telescope.profiles.profile import Profile
 
-REFERENCE = Profile.load("smollm2-135m").spec
+HERE = Path(__file__).resolve().parents[1]
 GENERATED_SHARE = 0.05
-POST_CHARACTERS = 500
-BASELINE_STEP = 5  # the baseline is slow, so it scores every fifth post
+BASELINE_POSTS = 32
+START_UP_ROUNDS = 3
 
 
-class Row(StrEnum):
-    REFERENCE = "smollm2-135m"
-    WHOLE = "whole"
-    CASCADE = "cascade"
-
-
-class Run(NamedTuple):
-    tokens_per_second: float
-    memory_bytes: int
-    scores: list[float | None]
-    remark: str
-
-
-def post_mix(corpus: Path, count: int) -> list[str]:
-    """Six languages in equal parts, from groups that no built-in profile has seen."""
-    from recipes.open_data import part_of, read_corpus, take
-
-    rows = [row for row in read_corpus(corpus) if part_of(row) == "test"]
-    rows = [row for row in rows if len(row["text"]) <= POST_CHARACTERS]
+def post_stream(rows: list[Row], count: int) -> list[Row]:
+    """Each language and source in turn, for as long as it lasts."""
     generated = round(GENERATED_SHARE * count)
-    humans = [row for row in rows if row["label"] == "human"]
-    humans = take(humans, len(humans), lambda row: (row["language"], row["source"]))
-    written = [row for row in rows if row["source"] == "written"]
-    chosen = [
-        *take(humans, count - generated, lambda row: row["language"]),
-        *take(written, generated, lambda row: row["language"]),
-    ]
-    return [row["text"] for row in sorted(chosen, key=lambda row: row["id"][::-1])]
+    chosen = []
+    for label, wanted in (("human", count - generated), ("machine", generated)):
+        own = take([row for row in rows if row["label"] == label], len(rows), lambda r: r["source"])
+        chosen += take(own, wanted, lambda row: row["language"])
+    return sorted(chosen, key=lambda row: seeded_share(0, "stream", row["text"]))
 
 
-def run_baseline(posts: list[str]) -> Run:
+def baseline_speed(posts: list[str]) -> float:
+    """Tokens a second of plain Binoculars on the pair of `smollm2-135m`, at its best batch size."""
     import torch
     from transformers import AutoModelForCausalLM
 
@@ -63,93 +46,81 @@ def run_baseline(posts: list[str]) -> Run:
     from telescope.models.tokenizer import load_tokenizer
     from tests.support import baseline
 
-    pair = REFERENCE.scorers[0].causal_models
+    pair = Profile.load("smollm2-135m").spec.scorers[0].causal_models
     models = [load_model(AutoModelForCausalLM, spec, dtype=torch.float32) for spec in pair]
     tokenizer = load_tokenizer(pair[0])
-    texts = [tuple(tokenizer.encode(post).ids[: REFERENCE.max_tokens]) for post in posts]
-    size = baseline.best_batch_size(models, texts[:8])
-    speed, scores = baseline.timed(models, texts, size)
-    return Run(speed, peak_memory(), list(scores), f"best batch size {size}")
+    texts = [tuple(tokenizer.encode(post).ids) for post in posts]
+    return baseline.timed(models, texts, baseline.best_batch_size(models, texts[:8]))[0]
 
 
-def run_detector(posts: list[str], profile: str, options: dict[str, Any]) -> Run:
-    keep_freed_memory()  # as the `telescope` command does
-    detector = Detector.load(profile, device="cpu", batch_size=100_000, **options)
-
-    detector.detect(["Warm up: " + posts[0]])
+def run_python(checkout: Path, given: Any, *arguments: str) -> tuple[bytes, float]:
+    """Its output, and its seconds."""
     started = time.perf_counter()
-    verdicts = detector.detect(posts)
-    tokens = sum(verdict.tokens for verdict in verdicts if verdict.score is not None)
-    speed = tokens / (time.perf_counter() - started)
-    flags = sum(verdict.label == "machine" for verdict in verdicts)
-    cleared = sum(verdict.cleared_by_cascade for verdict in verdicts)
-    remark = f"{flags} flagged, {cleared} cleared by the cascade"
-    return Run(speed, peak_memory(), [verdict.binoculars for verdict in verdicts], remark)
-
-
-def multiplication_limit() -> float:
-    """The tokens a second of the reference pair, if it did nothing but large products."""
-    import torch
-
-    from telescope.models.loading import load_config
-    from telescope.models.projection import Projection
-    from telescope.models.runtime import Runtime
-
-    config = load_config(REFERENCE.scorers[0].pairs[0].observer)
-    width, inner = config.hidden_size, config.intermediate_size
-    attention = 2 * config.head_dim * (config.num_attention_heads + config.num_key_value_heads)
-    weights = width * (config.num_hidden_layers * (attention + 3 * inner) + config.vocab_size)
-    states, weight = torch.randn(2048, width), torch.randn(inner, width)
-    project = Projection(weight, None, Runtime.choose("cpu", "float32"))
-    seconds = []
-    for _ in range(50):
-        started = time.perf_counter()
-        project(states)
-        seconds.append(time.perf_counter() - started)
-    return float(len(states) * weight.numel() / min(seconds) / (2 * weights))
-
-
-def apart(job: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(job, *arguments).result()
-
-
-def compare_reference(plain: Run, reference: Run) -> None:
-    both = zip(plain.scores, reference.scores[::BASELINE_STEP], strict=True)
-    difference = max(abs(theirs - ours) for theirs, ours in both if ours)
-    limit = apart(multiplication_limit)
-    print(
-        f"  It is within {difference:.6f} of the baseline's scores, and reaches"
-        f" {reference.tokens_per_second / limit:.0%} of the limit of {limit:,.0f} tokens/s."
+    output = subprocess.check_output(
+        [sys.executable, *arguments],
+        input=json.dumps(given).encode(),
+        cwd=checkout,
+        env=os.environ | {"PYTHONPATH": str(checkout)},
     )
+    return output, time.perf_counter() - started
+
+
+def kept(whole: list[bool], cascade: list[bool]) -> str:
+    return f"{sum(a and b for a, b in zip(whole, cascade, strict=True))} of {sum(whole)}"
+
+
+def report_stream(checkout: Path, job: dict[str, Any], rows: list[Row], baseline: float) -> None:
+    script, flags = str(HERE / "benchmarks" / "scorer_run.py"), []
+    for name, cascade in (("whole", False), ("with the cascade", True)):
+        run = json.loads(run_python(checkout, job | {"cascade": cascade}, script)[0])
+        peaks = run["peaks"]
+        print(
+            f"  {name}: {run['speed']:,.0f} tokens/s, {run['speed'] / baseline:.1f} times the"
+            f" baseline; peak memory {peaks[len(peaks) // 2] / 1e9:.2f} GB half way,"
+            f" {peaks[-1] / 1e9:.2f} GB after {len(rows):,} posts",
+            flush=True,
+        )
+        flags.append(run["flags"])
+    generated = [at for at, row in enumerate(rows) if row["label"] == "machine"]
+    of_stream = kept(*([each[at] for at in generated] for each in flags))
+    of_extra = kept(*(each[len(rows) :] for each in flags))
+    print(f"  flags that the cascade keeps: {of_stream}; on base models' text, {of_extra}")
+
+
+def report_start_up(checkouts: list[Path], profile: str, post: str) -> None:
+    score = "-m", "telescope", "score", "-", "--profile", profile
+    commands = [(HERE, ("-c", "import torch, transformers")), *((at, score) for at in checkouts)]
+    rounds = [
+        [run_python(checkout, {"text": post}, *arguments)[1] for checkout, arguments in commands]
+        for _ in range(START_UP_ROUNDS)
+    ]
+    imports, *others = map(median, zip(*rounds, strict=True))
+    print(f"Importing torch and transformers: {imports:.1f} s")
+    for checkout, seconds in zip(checkouts, others, strict=True):
+        print(f"  start-up of {checkout}: {seconds:.1f} s, {seconds / imports:.2f} times")
 
 
 def main(
     corpus: Path,
-    posts: Annotated[int, typer.Option(min=20)] = 200,
-    rows: Annotated[
-        list[Row] | None, typer.Option("--row", help="Time only this row. Repeat it for several.")
-    ] = None,
-    profile: Annotated[str, typer.Option(help="For the rows whole and cascade.")] = "default",
-    dtype: Annotated[str, typer.Option(help="Of that profile.")] = "float32",
+    beside: Annotated[Path | None, typer.Option(help="Another checkout, to time too.")] = None,
+    posts: Annotated[int, typer.Option(min=20)] = 3000,
+    characters: Annotated[int, typer.Option(min=80, help="The most of a post.")] = 140,
+    profile: Annotated[str, typer.Option(help="A name, or an absolute path.")] = "default",
 ) -> None:
-    mix = apart(post_mix, corpus, posts)  # a child's peak memory starts at its parent's
-    plain = apart(run_baseline, mix[::BASELINE_STEP])
-
-    def show(name: str, run: Run) -> None:
-        speed = run.tokens_per_second
-        figures = f"{speed / plain.tokens_per_second:5.2f} times {run.memory_bytes / 1e9:5.2f} GB"
-        print(f"{name:18}{speed:6,.0f} tokens/s {figures}  {run.remark}", flush=True)
-
-    show("plain baseline", plain)
-    for row in rows or Row:
-        if row is Row.REFERENCE:
-            reference = apart(run_detector, mix, row.value, {})
-            show(row, reference)
-            compare_reference(plain, reference)
-        else:
-            options = {"dtype": dtype, "cascade": row is Row.CASCADE}
-            show(f"{Path(profile).name}, {row}", apart(run_detector, mix, profile, options))
+    tested = [cropped(row, characters) for row in read_corpus(corpus) if row["source"] in TEST]
+    rows = post_stream(tested, posts)
+    stream = [row["text"] for row in rows]
+    others = [row["text"] for row in tested if is_by_base_model(row)][: posts // 30]
+    # Apart, since a child's peak memory starts at its parent's.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        baseline = process.submit(baseline_speed, stream[:BASELINE_POSTS]).result()
+    print(f"Plain baseline: {baseline:,.0f} tokens/s", flush=True)
+    checkouts = [HERE, beside.resolve()] if beside else [HERE]
+    for checkout in checkouts:
+        print(checkout)
+        job = {"profile": profile, "stream": stream, "extra": others}
+        report_stream(checkout, job, rows, baseline)
+    report_start_up(checkouts, profile, stream[0])
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 Related sources stay together. Never move one: what was chosen on it would then be tested on it.
 """
 
+from typing import Any
+
 # A fifth of `open/`. The first pass of training does not read them.
 LEFT_OUT = (
     "airline_customers",
@@ -78,3 +80,8 @@ TEST = (
     "showerthoughts",
     "stackexchange",
 )
+
+
+def is_by_base_model(row: dict[str, Any]) -> bool:
+    """Of `unseen/`: a continuation by BLOOM, or by a GPT-3 that was never tuned on instructions."""
+    return (row.get("generator") or "").startswith(("bloom-", "gpt-3-"))
