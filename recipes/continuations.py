@@ -19,14 +19,11 @@ from telescope.models.loading import load_model
 from telescope.models.tokenizer import load_tokenizer
 from telescope.profiles.spec import ModelSpec
 
-SOURCE = "continuations"
-GENERATORS = (
-    ModelSpec(model="openai-community/gpt2", revision="607a30d783dfa663caf39e06633721c8d4cfcd7e"),
-    ModelSpec(
-        model="HuggingFaceTB/SmolLM2-135M", revision="93efa2f097d58c2a74874c7e644dbc9b0cee75a2"
-    ),
+GPT2 = ModelSpec(model="openai-community/gpt2", revision="607a30d783dfa663caf39e06633721c8d4cfcd7e")
+SMOLLM2 = ModelSpec(
+    model="HuggingFaceTB/SmolLM2-135M", revision="93efa2f097d58c2a74874c7e644dbc9b0cee75a2"
 )
-_TEMPERATURES = (0.7, 0.8, 0.9, 1.0, 0.75, 0.85)  # one batch each
+_TEMPERATURES = (0.7, 0.8, 0.9, 1.0)  # one batch each
 _BATCH, _OPENING_TOKENS, _NEW_TOKENS = 100, 6, 42
 _SHORTEST = 70  # characters
 _FILE = "texts.json"
@@ -37,22 +34,25 @@ def continued(rows: list[Row], run: TrainingRun) -> list[Row]:
     """Each shares the group of the human row whose opening it continues."""
     humans = [row for row in rows if (row["label"], row["language"]) == ("human", "en")]
     made = []
-    for spec in GENERATORS:
+    for spec in (GPT2, SMOLLM2):
         humans.sort(key=lambda row: seeded_share(0, spec.model, row["text"]))
         chosen = take(humans, _BATCH * len(_TEMPERATURES), lambda row: row["source"])
         texts = [row["text"] for row in chosen]
-        job = [SOURCE, spec.model_dump(), texts, _TEMPERATURES, _OPENING_TOKENS, _NEW_TOKENS]
-        written = json.loads((run.once(job, partial(_write, spec, texts)) / _FILE).read_bytes())
+        sampling = _TEMPERATURES, _OPENING_TOKENS, _NEW_TOKENS
+        job = ["continuations", spec.model_dump(), texts, *sampling]
+        folder = run.once(job, partial(_write, spec, texts, run))
+        written = json.loads((folder / _FILE).read_bytes())
         made += [
-            row | {"text": text, "label": "machine", "source": SOURCE, "generator": spec.model}
+            row | {"text": text, "label": "machine", "source": spec.model}
             for row, text in zip(chosen, map(_tidied, written), strict=True)
             if len(text) >= _SHORTEST
         ]
     return made
 
 
-def _write(spec: ModelSpec, texts: list[str], folder: Path) -> None:
-    model: Any = load_model(AutoModelForCausalLM, spec, dtype=torch.float32)
+def _write(spec: ModelSpec, texts: list[str], run: TrainingRun, folder: Path) -> None:
+    dtype = torch.bfloat16 if run.has_fast_bfloat16 else torch.float32
+    model: Any = load_model(AutoModelForCausalLM, spec, dtype=dtype)
     tokenizer = load_tokenizer(spec)
     openings = torch.tensor([tokenizer.encode(text).ids[:_OPENING_TOKENS] for text in texts])
     torch.manual_seed(0)

@@ -1,104 +1,106 @@
 """The rows of the open corpus that `default` is trained and calibrated on."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 
 from calibrate.data.examples import seeded_share
-from recipes.open_data import LANGUAGES, Row, cropped, part_of, take
+from recipes.open_data import LANGUAGES, Row, cropped, take
 from recipes.translation import translated
 
-MODEL_WRITTEN = Path(__file__).with_name("model-written")
-INFORMAL = ("social", "civic", "forum", "review", "message")
+POSTS = ("social", "civic", "forum", "review", "message", "comment", "chat", "opinion", "blog")
 
-# The most rows of one source in one language, by label and by whether they are informal.
-_QUOTAS = {
-    ("human", False): 110,
-    ("human", True): 330,
-    ("machine", False): 150,
-    ("machine", True): 330,
-}
+# The share of groups that is kept from training. Human text is scarce in some languages.
+_HELD_GENERATED, _HELD_HUMAN, _HELD_SCARCE = 0.12, 0.25, 0.42
+_SCARCE = ("pt", "eu")
 # From, to, and the rows of each label.
-_TRANSLATIONS = (("es", "gl", 120), ("pt", "gl", 80), ("es", "ca", 140), ("pt", "es", 120))
-# The corpus has no reviews by people in Portuguese.
-_CALIBRATION_TRANSLATIONS = tuple((*each[:2], 100) for each in (*_TRANSLATIONS, ("es", "pt")))
+_TRANSLATIONS = (("es", "gl", 400), ("pt", "gl", 200), ("es", "ca", 500), ("es", "pt", 400))
+_TRANSLATIONS_TO_CALIBRATE = (("es", "gl", 250), ("pt", "gl", 150), ("es", "ca", 250))
+_TRANSLATIONS_TO_CALIBRATE += (("es", "pt", 400), ("pt", "es", 250))
 
-_CALIBRATION_CROPS = (90, 140, 280, 110, 180, 120, 100, 420)
+_CROPS = (90, 140, 260, 110, 170, 120, 100, 200, 130, 340)  # characters
+_LONG, _LONG_ENGLISH = 680, 1080  # characters: more than one segment
 
 
 def is_kept_for_accounts(author: str) -> bool:
-    """Accounts are calibrated on authors whom the probes never saw."""
+    """Accounts are calibrated on authors whom no part was trained on."""
     return seeded_share(0, "author", author) < 0.5
 
 
-def _of_part(corpus: list[Row], part: str) -> list[Row]:
-    return [
-        row
-        for row in corpus
-        if part_of(row) == part and not (row.get("author") and is_kept_for_accounts(row["author"]))
-    ]
+def split(corpus: list[Row]) -> tuple[list[Row], list[Row]]:
+    """The rows to train on and those held from it, by group, and less the accounts' authors."""
+    shares: dict[str, float] = defaultdict(lambda: _HELD_GENERATED)
+    for row in corpus:
+        if row["label"] == "human":
+            own = _HELD_SCARCE if row["language"] in _SCARCE else _HELD_HUMAN
+            shares[row["group"]] = max(shares[row["group"]], own)
+    training, held = [], []
+    for row in corpus:
+        if not (row.get("author") and is_kept_for_accounts(row["author"])):
+            is_held = seeded_share(0, "held", row["group"]) < shares[row["group"]]
+            (held if is_held else training).append(row)
+    return training, held
 
 
-def _translations(
-    rows: list[Row], label: str, plan: Iterable[tuple[str, str, int]] = _TRANSLATIONS
-) -> list[Row]:
+def _translations(rows: list[Row], label: str, plan: Iterable[tuple[str, str, int]]) -> list[Row]:
     made = []
     for source, target, count in plan:
-        informal = [
+        own = [
             row
             for row in rows
-            if (row["language"], row["label"]) == (source, label) and row["domain"] in INFORMAL
+            if (row["language"], row["label"]) == (source, label)
+            and row["domain"] in (*POSTS, "article", "advice")
         ]
-        informal.sort(key=lambda row: seeded_share(0, target, row["text"]))
-        chosen = take(informal, count, lambda row: row["source"])
-        made += translated([cropped(row, 300) for row in chosen], source, target)
+        own.sort(key=lambda row: seeded_share(0, target, row["text"]))
+        chosen = take(own, count, lambda row: row["source"])
+        made += translated([cropped(row, 400) for row in chosen], source, target)
     return made
 
 
-def _model_written(*names: str) -> list[Row]:
-    """A twin shares the group of its human text, which is always in the training part."""
-    return [
-        row | {"label": "machine", "source": "voices" if "voice:" in row["group"] else "twins"}
-        for name in names
-        for row in map(json.loads, (MODEL_WRITTEN / f"{name}.jsonl").read_bytes().splitlines())
-    ]
+def training_rows(rows: list[Row]) -> list[Row]:
+    """A rewrite keeps a person's content, so it would teach that people's text is generated."""
+    own = [row for row in rows if row["label"] == "human" or row["task"] == "generate"]
+    to_translate = [row for row in own if row["source"] != "written"]  # it is in all six already
+    for label in ("human", "machine"):
+        own += _translations(to_translate, label, _TRANSLATIONS)
+    return own
 
 
-def training_rows(corpus: list[Row]) -> list[Row]:
-    pool, ours = _of_part(corpus, "train"), _model_written(*LANGUAGES)
-    mirrored = {row["group"] for row in ours}
-    cells = defaultdict(list)
-    for row in sorted(pool, key=lambda row: row["group"] not in mirrored):
-        cells[row["source"], row["language"], row["label"]].append(row)
-    rows = []
-    for (_, _, label), own in sorted(cells.items()):
-        is_informal = sum(row["domain"] in INFORMAL for row in own) > len(own) / 2
-        rows += take(
-            own, _QUOTAS[label, is_informal], lambda row: (row["domain"], row["generator"])
-        )
-    # The second round's twins are of rows that were already chosen.
-    rows += _model_written("mined")
-    return rows + ours + _translations(pool, "human") + _translations(pool + ours, "machine")
+def _at_post_length(row: Row) -> Row:
+    return cropped(row, _CROPS[int(seeded_share(0, "crop", row["text"]) * len(_CROPS))])
 
 
-def human_rows(corpus: list[Row], count: int) -> dict[str, list[Row]]:
-    """For each language, of the calibration part. A smaller count gives a prefix of a larger."""
-    humans = [row for row in _of_part(corpus, "calibration") if row["label"] == "human"]
-    humans += _translations(humans, "human", _CALIBRATION_TRANSLATIONS)
+def generated_rows(held: list[Row], count: int) -> list[Row]:
+    own = [row for row in held if row["label"] == "machine" and row["task"] == "generate"]
+    chosen = take(own, count, lambda row: (row["source"], row["language"]))
+    return list(map(_at_post_length, chosen))
 
-    def kind(row: Row) -> tuple[str, bool]:
-        # Informal sources count twice: they are the most like what the profile will judge.
-        return row["source"], row["domain"] in INFORMAL and seeded_share(
-            0, "kind", row["text"]
-        ) < 0.5
 
-    def at_post_length(row: Row) -> Row:
-        lot = seeded_share(0, "crop", row["text"])
-        return cropped(row, _CALIBRATION_CROPS[int(lot * len(_CALIBRATION_CROPS))])
+def human_rows(held: list[Row]) -> dict[str, list[Row]]:
+    """For each language, at the length of posts, and in an order that mixes the sources evenly."""
+    humans = [row for row in held if row["label"] == "human"]
+    humans += _translations(humans, "human", _TRANSLATIONS_TO_CALIBRATE)
+
+    def kind(row: Row) -> tuple[str, int]:
+        # Posts count three times: they are the most like what the profile will judge.
+        turns = 3 if row["domain"] in POSTS else 1
+        return row["source"], int(turns * seeded_share(0, "kind", row["text"]))
 
     by_language = {name: [row for row in humans if row["language"] == name] for name in LANGUAGES}
     return {
-        name: [at_post_length(row) for row in take(own, count, kind)]
+        name: [_at_post_length(row) for row in take(own, len(own), kind)]
         for name, own in by_language.items()
     }
+
+
+def long_human_rows(held: list[Row], count: int) -> list[Row]:
+    """So many of each language. The passages of one group are joined until they are long."""
+    passages: dict[tuple[str, str, str], str] = defaultdict(str)
+    found: dict[str, list[Row]] = defaultdict(list)
+    for row in held:
+        if row["label"] == "human":
+            key = row["source"], row["language"], row["group"]
+            passages[key] = f"{passages[key]} {row['text']}".strip()
+            length = _LONG_ENGLISH if row["language"] == "en" else _LONG
+            if len(passages[key]) >= length:
+                found[row["language"]].append(cropped(row | {"text": passages.pop(key)}, length))
+    return [row for own in found.values() for row in take(own, count, lambda row: row["source"])]

@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from recipes.open_data import Row, cropped, part_of, read_corpus, take
+from recipes.open_data import Row, cropped, read_corpus, take
+from recipes.sources import LEFT_OUT
 
 POST_CHARACTERS = 320
 GENERATED_TEXTS = 64  # of each outside source, language and task
@@ -41,6 +42,19 @@ def outside_sample(data: Path, sources: Collection[str], human_texts: int) -> li
     ]
 
 
+def left_out_sample(data: Path) -> list[Row]:
+    """Of the open sources that only the trial profile has not read."""
+    cells = defaultdict(list)
+    for row in read_corpus(data / "open"):
+        if row["source"] in LEFT_OUT:
+            cells[row["source"], row["language"], row["label"]].append(row)
+    return [
+        cropped(row, POST_CHARACTERS)
+        for (_, _, label), rows in sorted(cells.items())
+        for row in rows[: 80 if label == "human" else 50]
+    ]
+
+
 def continuations(data: Path, part: str) -> list[Row]:
     """Texts that base models continued, and as many human ones."""
     return [
@@ -55,25 +69,3 @@ def real_posts(data: Path, count: int) -> list[Row]:
     with gzip.open(data / "research" / "human-posts.jsonl.gz", "rt", encoding="utf-8") as lines:
         posts = [cropped(json.loads(line), POST_CHARACTERS) for line in lines]
     return take(posts, count, lambda row: row["language"])
-
-
-def open_test_part(data: Path) -> list[Row]:
-    return [row for row in read_corpus(data / "open") if part_of(row) == "test"]
-
-
-def long_texts(rows: list[Row], count: int) -> list[tuple[Row, Row]]:
-    """Generated texts of over 1,000 characters, each alone and after a human article."""
-    articles = defaultdict(list)
-    for row in rows:
-        if row["label"] == "human" and row["domain"] in ("news", "wiki") and len(row["text"]) > 600:
-            articles[row["language"]].append(cropped(row, 800)["text"])
-    generated = [
-        cropped(row, 1100)
-        for row in rows
-        if row["label"] == "machine" and row["task"] == "generate" and len(row["text"]) > 1000
-        if articles[row["language"]]
-    ]
-    return [
-        (row, row | {"text": f"{articles[row['language']].pop()} {row['text']}"})
-        for row in take(generated, count, lambda row: (row["source"], row["language"]))
-    ]

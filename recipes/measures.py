@@ -1,6 +1,6 @@
 """Measures a profile on held-out texts: python -m recipes.measures --help
 
-Choose only with `outside DATA choosing`. Run the rest once, when the choosing is over.
+Choose only with `outside DATA validation` and `left-out`. Run the rest once, after choosing.
 """
 
 import random
@@ -10,28 +10,27 @@ from enum import StrEnum
 from functools import cache
 from pathlib import Path
 from statistics import fmean
+from typing import Annotated
 
 import typer
 
 from calibrate.data.scoring import CachedScoring
 from calibrate.training.noise import with_junk_words, with_slips, without_accents
 from recipes import held_out
+from recipes.corpus_rows import split
 from recipes.figures import false_positives, generated_sources, grouped, mean_of
 from recipes.open_data import Row, cropped, read_corpus, take
 from recipes.sources import TEST, VALIDATION
+from recipes.without_pair import measured_without_pair
 from telescope.post import Post
 from telescope.profiles.profile import Profile
 from telescope.scoring.judging import judge
 from telescope.settings import Settings
-from tests.support.tricks import TRICKS
 
 app = typer.Typer(add_completion=False)
 
-_CYRILLIC = str.maketrans("aceopxyACEOPT", "асеорхуАСЕОРТ")
-DISGUISES: dict[str, Callable[[str], str]] = {
-    "look-alike letters": lambda text: text.translate(_CYRILLIC),
-    "zero-width characters": lambda text: text.replace("e", "e\u200b"),
-    **TRICKS,
+STRICT_FPR = 0.001
+NOISES: dict[str, Callable[[str], str]] = {
     "capitals": str.upper,
     "junk words": lambda text: with_junk_words(text, random.Random(text)),
     "dropped accents": lambda text: without_accents(text, random.Random(text)),
@@ -39,9 +38,18 @@ DISGUISES: dict[str, Callable[[str], str]] = {
 }
 
 
-class Half(StrEnum):
-    CHOOSING = "choosing"
-    FINAL = "final"
+class Sources(StrEnum):
+    VALIDATION = "validation"
+    TEST = "test"
+
+
+class Parts(StrEnum):
+    ALL = "all"
+    CASCADE = "cascade"
+    NO_PAIR = "no-pair"
+
+
+PartsOption = Annotated[Parts, typer.Option(help="Which parts read the texts.")]
 
 
 @cache
@@ -50,17 +58,20 @@ def _loaded(name: str) -> tuple[Profile, CachedScoring]:
     return profile, CachedScoring(profile, Settings.load())
 
 
-def judged(rows: Sequence[Row], name: str, cascade: bool = False) -> list[Row]:
+def judged(rows: Sequence[Row], name: str, parts: Parts = Parts.ALL) -> list[Row]:
     profile, scoring = _loaded(name)
     posts = [Post(row["text"], language=row["language"]) for row in rows]
     table = profile.thresholds
-    found = (
-        scoring.pipeline.measure(posts, table.cascade_cut) if cascade else scoring.measure(posts)
-    )
+    if parts is Parts.NO_PAIR:
+        found = measured_without_pair(scoring, posts)
+    else:
+        found = scoring.pipeline.measure(posts, None if parts is Parts.ALL else table.cascade_cut)
+    tables = {"flagged": table, "strictly": table.at_fpr(STRICT_FPR)}
     return [
-        row | {"score": each.score, "tokens": each.tokens, "flagged": verdict.label == "machine"}
+        row
+        | {"score": each.score, "tokens": each.tokens}
+        | {key: judge(each, own).label == "machine" for key, own in tables.items()}
         for row, each in zip(rows, found, strict=True)
-        for verdict in [judge(each, table)]
     ]
 
 
@@ -69,63 +80,73 @@ def flagged(rows: Sequence[Row]) -> str:
     return f"{count} of {len(rows)} ({count / max(1, len(rows)):.1%})"
 
 
-def report(rows: list[Row], profile: str, sizes: Counter[str]) -> None:
-    rows = judged(rows, profile)
+def report(rows: list[Row], profile: str, sizes: Counter[str], parts: Parts) -> None:
+    rows = judged(rows, profile, parts)
+    strict = [row | {"flagged": row["strictly"]} for row in rows]
     for title, rewrites in (("Generated", False), ("Rewrites", True)):
-        if sources := generated_sources(rows, rewrites):
-            print(f"{title}: texts, AUROC, recall")
-            for name, found in (sources | {"mean": mean_of(sources)}).items():
-                print(f"  {name:26}{found.texts:5} {found.auroc:.3f} {found.recall:6.1%}")
-    rates = false_positives(rows, sizes)
-    print("Human: texts, false positives")
-    for name, (texts, rate) in rates.items():
-        print(f"  {name:26}{texts:5} {rate:6.1%}")
-    print(f"  {'mean':31} {fmean(rate for _, rate in rates.values()):6.1%}")
-    found = [row for row in rows if row["flagged"] and row["label"] == "machine"]
-    print(f"The cascade keeps {flagged(judged(found, profile, cascade=True))} true flags\n")
+        if generated_sources(rows, rewrites):
+            print(f"{title}: texts, AUROC, recall, recall at {STRICT_FPR:.1%}")
+            usual, rare = (generated_sources(each, rewrites) for each in (rows, strict))
+            usual["mean"], rare["mean"] = mean_of(usual), mean_of(rare)
+            for name, found in usual.items():
+                figures = f"{found.auroc:.3f} {found.recall:6.1%} {rare[name].recall:6.1%}"
+                print(f"  {name:26}{found.texts:5} {figures}")
+    usual, rare = false_positives(rows, sizes), false_positives(strict, sizes)
+    print(f"Human: texts, false positives, those at {STRICT_FPR:.1%}")
+    for name, (texts, rate) in usual.items():
+        print(f"  {name:26}{texts:5} {rate:6.1%} {rare[name][1]:6.2%}")
+    means = (fmean(rate for _, rate in each.values()) for each in (usual, rare))
+    print(f"  {'mean':31}", *(f"{mean:6.2%}" for mean in means))
+    if parts is Parts.ALL:
+        found = [row for row in rows if row["flagged"] and row["label"] == "machine"]
+        print(f"The cascade keeps {flagged(judged(found, profile, Parts.CASCADE))} true flags")
 
 
 @app.command()
-def outside(data: Path, half: Half, profile: str = "default") -> None:
+def outside(
+    data: Path, sources: Sources, profile: str = "default", parts: PartsOption = Parts.ALL
+) -> None:
     """Sources that the profile has never seen, and base models' continuations."""
-    sources, humans, part = (
-        (TEST, 200, "test") if half is Half.FINAL else (VALIDATION, 100, "calibration")
+    names, humans, files = (
+        (TEST, 200, "test") if sources is Sources.TEST else (VALIDATION, 100, "calibration")
     )
-    corpus = read_corpus(data / "unseen")
-    sizes = Counter(row["source"] for row in corpus if row["label"] == "human")
-    report(held_out.outside_sample(data, sources, humans), profile, sizes)
-    report(held_out.continuations(data, part), profile, Counter())
+    sizes = Counter(r["source"] for r in read_corpus(data / "unseen") if r["label"] == "human")
+    report(held_out.outside_sample(data, names, humans), profile, sizes, parts)
+    report(held_out.continuations(data, files), profile, Counter(), parts)
 
 
 @app.command()
-def known(data: Path, profile: str = "default", real_posts: int = 450) -> None:
-    """The test groups of `written`, and people's posts in the three smaller languages."""
-    written = [row for row in held_out.open_test_part(data) if row["source"] == "written"]
+def left_out(data: Path, profile: str, parts: PartsOption = Parts.ALL) -> None:
+    """The open sources that the trial profile of `recipes.default` has not read."""
+    sizes = Counter(r["source"] for r in read_corpus(data / "open") if r["label"] == "human")
+    report(held_out.left_out_sample(data), profile, sizes, parts)
+
+
+@app.command()
+def languages(data: Path, profile: str = "default", parts: PartsOption = Parts.ALL) -> None:
+    """One model's posts in each language, and people's in the three smaller ones."""
+    written = [row for row in split(read_corpus(data / "open"))[1] if row["source"] == "written"]
+    written = take(written, 360, lambda row: row["language"])
     sets = {
         "written": [cropped(row, held_out.POST_CHARACTERS) for row in written],
-        "real posts": held_out.real_posts(data, real_posts),
+        "real posts": held_out.real_posts(data, 450),
     }
     for name, rows in sets.items():
-        rows = judged(rows, profile)
+        rows = judged(rows, profile, parts)
         print(f"{name}: {flagged(rows)} flagged")
         for language, own in grouped(rows, lambda row: row["language"]).items():
             print(f"  {language}: {flagged(own)}")
 
 
 @app.command()
-def disguises(data: Path, profile: str = "default", posts: int = 50, long: int = 24) -> None:
-    """How many flags outlast each disguise, and a human opening."""
+def noise(data: Path, profile: str = "default", posts: int = 40) -> None:
+    """How many flags outlast each kind of noise."""
     rows = [row for row in held_out.outside_sample(data, TEST, 0) if row["label"] == "machine"]
     rows = [row for row in judged(rows, profile) if row["flagged"]]
     rows = take(rows, posts, lambda row: (row["source"], row["language"]))
-    for name, disguise in DISGUISES.items():
-        changed = [row | {"text": disguise(row["text"]), "language": None} for row in rows]
+    for name, edit in NOISES.items():
+        changed = [row | {"text": edit(row["text"]), "language": None} for row in rows]
         print(f"{name}: {flagged(judged(changed, profile))} stay flagged")
-
-    alone, opened = zip(*held_out.long_texts(held_out.open_test_part(data), long), strict=True)
-    alone = judged(alone, profile)
-    kept = judged([row for row, own in zip(opened, alone, strict=True) if own["flagged"]], profile)
-    print(f"Long texts: {flagged(alone)} flagged. After a human opening, {flagged(kept)} stay.")
 
 
 if __name__ == "__main__":

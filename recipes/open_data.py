@@ -1,4 +1,4 @@
-"""The open corpus that the built-in profiles are made from, and its three fixed parts."""
+"""The open corpus that the built-in profiles are made from."""
 
 import gzip
 import json
@@ -24,12 +24,6 @@ def read_corpus(folder: Path) -> list[Row]:
         with gzip.open(folder / f"{language}.jsonl.gz", "rt", encoding="utf-8") as lines:
             rows += map(json.loads, lines)
     return sorted(rows, key=lambda row: seeded_share(0, "order", row["text"]))
-
-
-def part_of(row: Row) -> str:
-    """By group, so that a text's translations and counterparts stay with it."""
-    share = seeded_share(0, "part", row["group"])
-    return "train" if share < 0.6 else "calibration" if share < 0.82 else "test"
 
 
 def take(rows: Iterable[Row], count: int, kind: Callable[[Row], Any]) -> list[Row]:

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import typer
 
+from calibrate.data.examples import seeded_share
 from recipes.open_data import (
     BUILT_IN,
     LANGUAGES,
     Row,
     cropped,
-    part_of,
     read_corpus,
     take,
     telescope,
@@ -17,6 +17,7 @@ from recipes.open_data import (
 )
 
 TEXTS = 600
+SHARE = 0.82  # of the groups: the rest are for measuring
 # Most posts are short, and the corpus has nothing under 80 characters.
 CROPS = (70, 90, 140, 80, 110, 320)
 
@@ -27,7 +28,8 @@ def calibration_rows(corpus: list[Row]) -> list[Row]:
         humans = [
             row
             for row in corpus
-            if (row["language"], row["label"]) == (language, "human") and part_of(row) != "test"
+            if (row["language"], row["label"]) == (language, "human")
+            and seeded_share(0, "part", row["group"]) < SHARE
         ]
         chosen = take(humans, TEXTS, lambda row: row["source"])
         # Sorted again, so that each source gets every crop.

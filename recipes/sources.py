@@ -33,6 +33,7 @@ LEFT_OUT = (
     "softcatala_programs",
     "ukp_arguments",
     "veritas_answers",
+    "written",
 )
 
 # `unseen/` in two halves, each with both labels in Spanish, Portuguese and English.

@@ -28,6 +28,8 @@ def translated(rows: list[Row], source: str, target: str) -> list[Row]:
         encoding="utf-8",
     ).stdout
     return [
-        row | {"text": " ".join(text.split()), "language": target, "source": "translated"}
+        row
+        | {"text": " ".join(text.split()), "language": target, "origin": row["source"]}
+        | {"source": "translated"}
         for row, text in zip(rows, output.strip().split(_BREAK), strict=True)
     ]

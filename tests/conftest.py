@@ -2,12 +2,17 @@ import os
 import shutil
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
 
 from telescope.cli.app import main
+from telescope.text.language import identify
 from tests.support.tiny_models import write_tiny_profile
+
+# UMAP's numba would give torch a thread for each core, and beside other tests they only spin.
+os.environ["NUMBA_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -23,6 +28,13 @@ def no_settings_from_outside(monkeypatch, tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_profile(tmp_path_factory):
     return write_tiny_profile(tmp_path_factory.mktemp("profiles") / "tiny")
+
+
+@pytest.fixture(scope="module")
+def trusted_languages():
+    """For made-up words, and for posts that give a wrong language on purpose."""
+    with patch("telescope.scoring.preparing.identify", lambda *given: given[2] or identify(*given)):
+        yield
 
 
 @pytest.fixture

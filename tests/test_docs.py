@@ -13,7 +13,8 @@ from telescope import Verdict
 from telescope.profiles.profile import BUILT_IN, Profile, built_in_names
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), BUILT_IN / "default" / "README.md"]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "recipes" / "README.md"]
+PAGES += [BUILT_IN / "default" / "README.md"]
 
 
 def blocks(page, kind):

@@ -70,7 +70,7 @@ class CampaignLearner:
         if not (found and base.thresholds and scorer.combiner.kind == "minimum"):
             raise UserError(
                 f"{base.name} cannot be adapted: it needs thresholds and a probe's description of"
-                " human text. Give --profile default, or a profile calibrated or adapted from it."
+                " human text. Give `default`, or a calibrated profile from `train --recipe fused`."
             )
         self._thresholds = base.thresholds
         self._probe_name, self._background = found[0]
@@ -106,7 +106,11 @@ class CampaignLearner:
             for rows in (~is_human[held], is_human[held])
         )
         digests = self._base.training_digests | {text_digest(each.text) for each in examples}
-        final = replace(learned_from(list(range(len(examples)))), training_digests=digests)
+        final = replace(
+            learned_from(list(range(len(examples)))),
+            training_digests=digests,
+            calibration_digests=self._base.calibration_digests,
+        )
         # The texts that a serving device must reproduce may score lower under the new test.
         checks = {"probes": CachedScoring(final, self._settings).probes()}
         table = (final.thresholds or self._thresholds).model_copy(update=checks)
@@ -136,9 +140,7 @@ class CampaignLearner:
         name = f"campaign{sum(each.startswith('campaign') for each in scorer.named_parts) + 1}"
         # An early tier of the cascade knows nothing of the campaign, and would clear its posts.
         arrays: dict[str, Array | Floats] = {
-            key: array
-            for key, array in Weights(scorer.head).items()
-            if not key.startswith(("tier/", "slack/"))
+            key: array for key, array in Weights(scorer.head).items() if not key.startswith("tier/")
         }
         for language in scorer.languages:
             bands = self._thresholds.languages.get(language, [])
@@ -150,7 +152,8 @@ class CampaignLearner:
         combiner = CombinerSpec(kind="minimum", weights=run.stored(arrays))
         scorer = scorer.model_copy(update={"parts": [*scorer.parts, part], "combiner": combiner})
         profile = Profile(self._base.name, self._base.spec.model_copy(update={"scorers": [scorer]}))
-        table = self._thresholds.model_copy(update={"fingerprint": profile.fingerprint})
+        changes = {"fingerprint": profile.fingerprint, "calibrated_from": []}
+        table = self._thresholds.model_copy(update=changes)
         return replace(profile, thresholds=table)
 
 

@@ -17,6 +17,7 @@ from telescope.cli.options import MarkupOption, ProfileOption
 from telescope.cli.terminal import note
 from telescope.detector import usable_thresholds
 from telescope.errors import UserError
+from telescope.files.decisions import DecisionOptions, read_decisions
 from telescope.profiles.profile import SPEC_FILE, Profile
 from telescope.settings import Settings
 from telescope.text.sameness import text_key
@@ -33,6 +34,10 @@ def adapt(
     out: Annotated[Path, typer.Option(help="The folder for the new profile.")],
     options: DataOptions,
     profile: ProfileOption = None,
+    decisions: Annotated[
+        Path | None,
+        typer.Option(help="Moderators' decisions on some of the posts, as `review` gives them."),
+    ] = None,
     human_sample: Annotated[
         Path | None,
         typer.Option("--sample", help="A random sample of the stream's human posts, to calibrate."),
@@ -55,7 +60,7 @@ def adapt(
     base = Profile.load(settings.profile)
     advice = f"telescope calibrate DATA --profile {shlex.quote(settings.profile)} --out DIR"
     base = replace(base, thresholds=usable_thresholds(base, None, advice))
-    decided = distinct(read_examples(data, options, need_labels=True))
+    decided = distinct(_decided(data, options, decisions))
     examples = [
         example
         for label in ("machine", "human")
@@ -76,6 +81,19 @@ def adapt(
     result.profile.save(out, result.profile.thresholds)
     folder = shlex.quote(str(out.resolve()))
     note(f"Wrote the profile to {out}. Serve it with TELESCOPE_PROFILE={folder}")
+
+
+def _decided(data: list[Path], options: DataOptions, decisions: Path | None) -> list[Example]:
+    """A decision overrules a label. Posts with neither are left out."""
+    examples = read_examples(data, options, need_labels=decisions is None)
+    if decisions is None:
+        return examples
+    meanings = DecisionOptions(
+        machine_labels=options.machine_labels, human_labels=options.human_labels
+    )
+    found = read_decisions(decisions, meanings).for_posts(each.id for each in examples)
+    joined = (replace(e, label=found[e.id].truth) if e.id in found else e for e in examples)
+    return [example for example in joined if example.label]
 
 
 def _random_humans(

@@ -49,7 +49,7 @@ def train(
     texts_per_step: Annotated[int | None, _option("Its batch.", "paper 16; fused 8", min=1)] = None,
     rank: Annotated[int | None, _option("Its rank.", "paper 64; fused 16", min=1)] = None,
     top_layers: Annotated[
-        int | None, _option("The layers it changes.", "paper all; fused a fifth", min=1)
+        int | None, _option("The layers it changes.", "paper all; fused a tenth", min=1)
     ] = None,
     learning_rate: Annotated[
         float | None, _option("Its peak rate.", "paper 0.0002; fused 0.001", min=1e-9)
@@ -58,7 +58,7 @@ def train(
         int | None, _option("The most rows to hold out.", "paper 200 a language; fused 1200", min=8)
     ] = None,
     encoder_texts: Annotated[
-        int | None, _option("fused: the excerpts that the encoder reads.", "one a row", min=2)
+        int | None, _option("fused: the excerpts that the encoder reads.", "1.5 a row", min=2)
     ] = None,
     ngrams: Annotated[bool, _switch("--ngrams", "fused: add character n-grams.")] = True,
     vary: Annotated[
@@ -70,7 +70,7 @@ def train(
         bool, typer.Option("--overwrite", help="Replace the profile in --out, and its thresholds.")
     ] = False,
 ) -> None:
-    """Train a profile's adapters and head on labelled texts. Run it again to resume."""
+    """Train a profile's adapters and weights on labelled texts. Run it again to resume."""
     settings = Settings.load(profile=profile)
     template = Profile.load(settings.profile).spec
     examples = read_examples(data, options, need_labels=True)
@@ -78,8 +78,9 @@ def train(
     if not overwrite and (out / THRESHOLDS_FILE).exists():
         raise _occupied(out, "a calibrated profile")
 
-    from calibrate.training.fused import XLM_ROBERTA, FusedRecipe, train_fused
-    from calibrate.training.paper import PaperRecipe, train_paper
+    from calibrate.training.fused import XLM_ROBERTA, FusedRecipe, plan_for, train_fused
+    from calibrate.training.pair import PairOptions
+    from calibrate.training.paper import train_paper
     from calibrate.training.training_set import with_languages
 
     def base_for(language: str) -> ModelSpec:
@@ -91,15 +92,15 @@ def train(
 
     examples = with_languages(examples, template.identifier, template.languages)
     examples = sample(examples, limit, seed)
-    shared = steps, texts_per_step, rank, top_layers, learning_rate, held_out
+    pair = PairOptions(steps, texts_per_step, rank, top_layers, learning_rate)
     if recipe is Recipe.PAPER:
-        spec = train_paper(examples, template, base_for, PaperRecipe(*shared), settings, seed)
+        spec = train_paper(examples, template, base_for, pair, held_out, settings, seed)
     else:
         reader = (
             named_model(encoder) if encoder else base_of(template.scorers[0].encoder or XLM_ROBERTA)
         )
-        fused = FusedRecipe(*shared, reader, encoder_texts, ngrams, vary)
-        spec = train_fused(examples, base_for(template.languages[0]), fused, settings, seed)
+        fused = FusedRecipe(base_for(template.languages[0]), reader, pair, ngrams, vary)
+        spec = train_fused(plan_for(examples, encoder_texts, held_out, seed), fused, settings, seed)
     digests = frozenset(text_digest(example.text) for example in examples)
     trained = Profile(out.name, spec, training_digests=digests)
     # The same command may be run again, to resume, and then writes the same profile.

@@ -16,9 +16,10 @@ from calibrate.evaluation.run import Review, Run
 from telescope.cli.terminal import note
 from telescope.errors import UserError, listed
 from telescope.files import InputFile
-from telescope.files.decisions import Decision, Decisions
+from telescope.files.decisions import Decisions
 from telescope.files.input_file import refuse_if_mostly_unreadable
 from telescope.profiles.profile import Profile
+from telescope.review.formats import Decision
 
 _HOW_TO_KEEP = "Keep it with `score --keep {0}` or TELESCOPE_KEEP_FIELDS={0}."
 _RANKED_KINDS = ("account", "post", "campaign")

@@ -5,9 +5,10 @@ A profile carries it, so that `adapt` can keep its false positives low with no c
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import ndtr
 from sklearn.utils.extmath import randomized_svd
@@ -57,11 +58,17 @@ class Background:
 
     @classmethod
     def among(cls, stored: Mapping[str, Floats]) -> Self | None:
-        own = {k.removeprefix(_PREFIX): v for k, v in stored.items() if k.startswith(_PREFIX)}
+        own = {
+            name.removeprefix(_PREFIX): array.astype(np.float32)
+            for name, array in stored.items()
+            if name.startswith(_PREFIX)
+        }
         return cls(**own) if own else None
 
-    def arrays(self) -> dict[str, Floats]:
-        return {_PREFIX + name: array for name, array in vars(self).items()}
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The two large ones take half the space, and need no more digits."""
+        halved = {name: getattr(self, name).astype(np.float16) for name in ("factors", "sketch")}
+        return {_PREFIX + name: array for name, array in (vars(self) | halved).items()}
 
     def standardised(self, direction: Floats) -> Floats:
         """Scaled so that human text has a deviation of 1 along it."""

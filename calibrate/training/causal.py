@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 from transformers import AutoModelForCausalLM
 
 from calibrate.training.loop import Schedule, optimise
-from calibrate.training.run import CHECKPOINT_FILE, AdapterShape, TrainingRun, trainable
+from calibrate.training.run import CHECKPOINT_FILE, AdapterShape, TrainingRun
 from telescope.errors import UserError
 from telescope.models.batch import TokenBatch
 from telescope.models.loading import load_model, loading, pinned
@@ -58,16 +58,18 @@ def tune_causal(
             predictions = sum(len(ids) - 1 for ids in chosen)
             for piece in plan_batches([len(ids) for ids in chosen], run.limits):
                 batch = TokenBatch.of([chosen[at] for at in piece], run.runtime.device)
-                output = model(
-                    input_ids=batch.padded, attention_mask=batch.mask.long(), use_cache=False
-                )
+                with run.mixed_precision():
+                    output = model(
+                        input_ids=batch.padded, attention_mask=batch.mask.long(), use_cache=False
+                    )
                 targets = batch.padded.masked_fill(~batch.mask, _IGNORED).roll(-1, dims=1)
                 targets[:, -1] = _IGNORED
                 logits = output.logits.float().flatten(0, 1)
                 yield cross_entropy(logits, targets.flatten(), reduction="sum") / predictions
 
-        schedule = Schedule(tuning.steps, tuning.learning_rate, run.seed)
-        optimise(name, trainable(model), losses, schedule, folder / CHECKPOINT_FILE)
+        adapter = [each for each in model.parameters() if each.requires_grad]
+        groups, schedule = [(adapter, tuning.learning_rate)], Schedule(tuning.steps, run.seed)
+        optimise(name, groups, losses, schedule, folder / CHECKPOINT_FILE)
         model.save_pretrained(folder, save_embedding_layers=False)
 
     folder = run.once(["causal", model_digest(base), list(texts), asdict(tuning)], make)

@@ -1,103 +1,171 @@
-"""Tunes a cut-down encoder to tell human text from generated."""
+"""Tunes an encoder's top layers, whole, to tell human text from generated."""
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from peft import PeftModel
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from calibrate.training.excerpts import Excerpt, balancing_weights
 from calibrate.training.loop import Schedule, optimise
-from calibrate.training.run import CHECKPOINT_FILE, AdapterShape, TrainingRun, trainable
-from telescope.models.any_encoder import load_encoder, mean_states
+from calibrate.training.low_rank import save_as_lora
+from calibrate.training.noise import noisy_copy
+from calibrate.training.run import CHECKPOINT_FILE, TrainingRun, top_linear_layers
+from telescope.models.any_encoder import load_encoder
+from telescope.models.batch import TokenBatch
+from telescope.models.batch_model import TokenIds
 from telescope.models.loading import loading, pinned
 from telescope.profiles.adapter import CLASSIFIER_FILE
 from telescope.profiles.fingerprint import model_digest
 from telescope.profiles.spec import EncoderSpec, ModelSpec
 from telescope.scoring.batching import plan_batches
+from telescope.scoring.parts.probe import unshouted
 
-_TEXTS_PER_STEP = 16
+_CHANGES_FILE = "changes.safetensors"
+_TEXTS_PER_STEP = 32
 _STEPS_SORTED_TOGETHER = 40
-_STANDARDISING_STEPS = 12
-_STATE_SCALE = 0.25  # of a standardised state, so that one rate suits adapter and classifier
+_CLASSIFIER_RATE = 1e-3
+_SMOOTHING = 0.05  # a classifier that may be certain learns its sources by heart
+_COPIED_SHARE, _COPY_WEIGHT = 0.14, 0.5
 
 
 @dataclass(frozen=True)
 class EncoderTuning:
     layers: int
-    shape: AdapterShape
+    top_layers: int  # those that change
+    rank: int  # of the adapter that stands for the change
+
+
+@dataclass(frozen=True)
+class Pass:
+    excerpts: Sequence[Excerpt]
     learning_rate: float
 
 
 def tune_encoder(
-    base: ModelSpec, excerpts: Sequence[Excerpt], tuning: EncoderTuning, run: TrainingRun
+    base: ModelSpec, passes: Sequence[Pass], tuning: EncoderTuning, run: TrainingRun
 ) -> EncoderSpec:
-    """One pass over `excerpts`. If `base` has an adapter, its top layers are tuned further."""
-    device = run.runtime.device
-
+    """Each pass goes on from the one before, and is kept in the cache by itself."""
     base = pinned(base)
+    tuned: Path | None = None
+    for number, own in enumerate(passes, 1):
+        tuned = _after_pass(f"the encoder, pass {number}", base, tuned, own, tuning, run)
+    assert tuned
+
+    def compress(folder: Path) -> None:
+        save_as_lora(load_file(tuned / _CHANGES_FILE), tuning.rank, folder)
+        save_file(load_file(tuned / CLASSIFIER_FILE), folder / CLASSIFIER_FILE)
+
+    adapter = run.once(["low rank", tuned.name, tuning.rank], compress)
+    return EncoderSpec(
+        model=base.model,
+        revision=base.revision,
+        adapter=str(adapter),
+        layers=tuning.layers,
+        states="int8",
+    )
+
+
+def _after_pass(
+    name: str,
+    base: ModelSpec,
+    earlier: Path | None,
+    own: Pass,
+    tuning: EncoderTuning,
+    run: TrainingRun,
+) -> Path:
+    """The folder that holds the classifier, and how each weight now differs from `base`."""
 
     def make(folder: Path) -> None:
         with loading(base.model):
-            model, tokenizer = load_encoder(base, tuning.layers, dtype=run.runtime.dtype)
-            model = _adapted(model, base, tuning, run).eval()
-        sequences = [tuple(tokenizer.encode(excerpt.text).ids) for excerpt in excerpts]
-        steps = _steps([len(ids) for ids in sequences], run.seed)
-        humans = torch.tensor([float(excerpt.is_human) for excerpt in excerpts], device=device)
-        weights = torch.tensor(balancing_weights(excerpts), device=device)
+            # On a CPU, the fused attention's backward pass is several times slower.
+            model, tokenizer = load_encoder(
+                base, tuning.layers, dtype=torch.float32, attn_implementation="eager"
+            )
+        model.to(run.runtime.device).eval().requires_grad_(False)
+        weights = {
+            layer: model.get_submodule(layer).weight
+            for layer in top_linear_layers(model, tuning.top_layers)
+        }
+        original = {layer: weight.detach().clone() for layer, weight in weights.items()}
+        torch.manual_seed(run.seed)
+        classifier = nn.Linear(model.config.hidden_size, 1).to(run.runtime.device)
+        if earlier:
+            classifier.load_state_dict(load_file(earlier / CLASSIFIER_FILE))
+            for layer, change in load_file(earlier / _CHANGES_FILE).items():
+                weights[layer] += change.to(run.runtime.device)
 
-        def states(step: list[int]) -> Iterator[tuple[list[int], Tensor]]:
-            for piece in plan_batches([len(sequences[at]) for at in step], run.limits):
-                chosen = [step[at] for at in piece]
-                yield chosen, mean_states(model, [sequences[at] for at in chosen], device)
+        def tokenise(text: str) -> TokenIds:
+            return tuple(tokenizer.encode(unshouted(text)).ids)
 
-        # A few dimensions of an encoder's states dwarf the rest, and differ little between texts.
-        with torch.no_grad():
-            first = [found for step in steps[:_STANDARDISING_STEPS] for _, found in states(step)]
-            spread, centre = torch.std_mean(torch.cat(first), dim=0)
-        scale = _STATE_SCALE / spread.clamp_min(0.1 * spread.median())
-        classifier = nn.Linear(len(centre), 1, device=device)
-        if base.adapter:
-            stored = load_file(Path(base.adapter, CLASSIFIER_FILE), str(device))
-            classifier.weight.data = stored["weight"] / scale
-            classifier.bias.data = stored["bias"] + stored["weight"] @ centre
+        versions = [list(map(tokenise, _versions(each.text))) for each in own.excerpts]
+        loss = _Loss(model, classifier, own.excerpts, versions, run)
+        groups = [
+            ([weight.requires_grad_() for weight in weights.values()], own.learning_rate),
+            (list(classifier.parameters()), _CLASSIFIER_RATE),
+        ]
+        schedule = Schedule(len(loss.steps), run.seed)
+        optimise(name, groups, loss.of_step, schedule, folder / CHECKPOINT_FILE)
+        changes = {layer: weight.detach() - original[layer] for layer, weight in weights.items()}
+        save_file(changes, folder / _CHANGES_FILE)
+        save_file(classifier.state_dict(), folder / CLASSIFIER_FILE)
 
-        def losses(step: int) -> Iterator[Tensor]:
-            for chosen, found in states(steps[step]):
-                logits = classifier((found - centre) * scale)[:, 0]
-                loss = binary_cross_entropy_with_logits(
-                    logits, humans[chosen], weights[chosen], reduction="sum"
-                )
-                yield loss / _TEXTS_PER_STEP
-
-        schedule = Schedule(len(steps), tuning.learning_rate, run.seed)
-        parameters = trainable(model, classifier)
-        optimise("the encoder", parameters, losses, schedule, folder / CHECKPOINT_FILE)
-        model.save_pretrained(folder, save_embedding_layers=False)
-        weight = classifier.weight.detach() * scale
-        bias = classifier.bias.detach() - weight @ centre
-        save_file({"weight": weight, "bias": bias}, folder / CLASSIFIER_FILE)
-
-    folder = run.once(["encoder", model_digest(base), list(excerpts), asdict(tuning)], make)
-    return EncoderSpec(
-        model=base.model, revision=base.revision, adapter=str(folder), layers=tuning.layers
-    )
+    start = earlier.name if earlier else model_digest(base)
+    shape = [tuning.layers, tuning.top_layers, own.learning_rate]
+    return run.once(["encoder", start, shape, list(own.excerpts)], make)
 
 
-def _adapted(model: Any, base: ModelSpec, tuning: EncoderTuning, run: TrainingRun) -> Any:
-    if not base.adapter:
-        return run.adapted(model, tuning.shape)
-    adapted = PeftModel.from_pretrained(
-        model.to(run.runtime.device), base.adapter, is_trainable=True
-    )
-    model.encoder.layer[: -(tuning.shape.top_layers or tuning.layers)].requires_grad_(False)
-    return adapted
+def _versions(text: str) -> list[str]:
+    """Some texts come with a noisy copy, which must get the same logit."""
+    chance = random.Random(text)
+    return [text, noisy_copy(text, chance)] if chance.random() < _COPIED_SHARE else [text]
+
+
+class _Loss:
+    def __init__(
+        self,
+        model: Any,
+        classifier: nn.Module,
+        excerpts: Sequence[Excerpt],
+        versions: Sequence[Sequence[TokenIds]],
+        run: TrainingRun,
+    ) -> None:
+        self._model, self._classifier, self._versions, self._run = model, classifier, versions, run
+        self._lengths = [max(map(len, each)) for each in versions]
+        self.steps = _steps(self._lengths, run.seed)
+        targets = [1 - _SMOOTHING if each.is_human else _SMOOTHING for each in excerpts]
+        self._targets = torch.tensor(targets, device=run.runtime.device)
+        self._weights = torch.tensor(balancing_weights(excerpts), device=run.runtime.device)
+
+    def of_step(self, step: int) -> Iterator[Tensor]:
+        rows = self.steps[step]
+        for batch in plan_batches([self._lengths[row] for row in rows], self._run.limits):
+            yield self._of([rows[at] for at in batch]) / _TEXTS_PER_STEP
+
+    def _of(self, rows: list[int]) -> Tensor:
+        copied = [at for at, row in enumerate(rows) if len(self._versions[row]) > 1]
+        sequences = [self._versions[row][0] for row in rows]
+        sequences += [self._versions[rows[at]][1] for at in copied]
+        with self._run.mixed_precision():
+            states = _mean_states(self._model, sequences, self._run.runtime.device)
+        logits, of_copies = self._classifier(states)[:, 0].split([len(rows), len(copied)])
+        labelled = binary_cross_entropy_with_logits(
+            logits, self._targets[rows], self._weights[rows], reduction="sum"
+        )
+        return labelled + _COPY_WEIGHT * smooth_l1_loss(of_copies, logits[copied], reduction="sum")
+
+
+def _mean_states(model: Any, batch: Sequence[TokenIds], device: torch.device) -> Tensor:
+    """Of the last layer: [texts, width], in float32."""
+    tokens = TokenBatch.of(batch, device, model.config.pad_token_id or 0)
+    output = model(input_ids=tokens.padded, attention_mask=tokens.mask.long())
+    states: Tensor = output.last_hidden_state.float() * tokens.mask[..., None]
+    return states.sum(1) / tokens.mask.sum(1, keepdim=True)
 
 
 def _steps(lengths: Sequence[int], seed: int) -> list[list[int]]:

@@ -3,17 +3,23 @@
 import math
 import random
 from bisect import bisect
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import regex
 
 from calibrate.data.cropping import cut_at_word
+from calibrate.data.examples import Example
 from calibrate.training.noise import with_noise, without_accents
+from calibrate.training.training_set import source_of
+from telescope.text.cleaning import Cleaning, clean
 
-_SHORTEST, _LONGEST = 90, 520  # characters
-_LONGEST_POST = 340
+CLEANING: Cleaning = "standard-2"
+
+_MAX_CHARACTERS = 10_000
+_SHORTEST, _LONGEST_POST, _LONGEST = 80, 340, 700  # characters
+_LONG_SHARE = 0.15
 _LENGTH_BINS = (100, 140, 200, 300)
 _MAX_WEIGHT = 2.5
 
@@ -28,18 +34,24 @@ class Excerpt(NamedTuple):
     text: str
     is_human: bool
     language: str
-    group: str
+    source: str
 
 
-Edit = Callable[[str, random.Random], str]
+def excerpts_of(rows: Sequence[Example], vary: bool, seed: int) -> list[Excerpt]:
+    """A row that comes again is cut another way. Without `vary`, each gives its opening."""
+    seen: Counter[str] = Counter()
+    excerpts = []
+    for row in rows:
+        if text := clean(row.text, CLEANING, _MAX_CHARACTERS).text:
+            seen[text] += 1
+            cut = post_like(text, seed + 1000 * seen[text]) if vary else cut_at_word(text, _LONGEST)
+            excerpts.append(Excerpt(cut, row.label == "human", row.language or "", source_of(row)))
+    return excerpts
 
 
-def opening(text: str, _chance: random.Random) -> str:
-    return cut_at_word(text, _LONGEST)
-
-
-def crop(text: str, chance: random.Random, longest: int = _LONGEST) -> str:
+def crop(text: str, chance: random.Random) -> str:
     """Whole sentences, to about the length of a post. A cut end would mark the longer class."""
+    longest = _LONGEST if chance.random() < _LONG_SHARE else _LONGEST_POST
     wanted = math.exp(chance.uniform(math.log(_SHORTEST), math.log(longest)))
     sentences = _SENTENCE_GAP.split(text)
     start = chance.randrange(len(sentences)) if chance.random() < 0.5 else 0
@@ -54,7 +66,7 @@ def crop(text: str, chance: random.Random, longest: int = _LONGEST) -> str:
     return cut_at_word(" ".join(sentences[start:end]), longest)
 
 
-def vary(text: str, chance: random.Random) -> str:
+def retyped(text: str, chance: random.Random) -> str:
     """As another person might have typed it, or another corpus stored it."""
     varied = _DECORATION.sub("", text) if chance.random() < 0.5 else text
     words = varied.split()
@@ -75,20 +87,15 @@ def vary(text: str, chance: random.Random) -> str:
     return varied.strip() or text
 
 
-def balancing_weights(excerpts: Sequence[Excerpt], own: Sequence[float] = ()) -> list[float]:
-    """Scales their `own` weights so that the labels weigh the same in each language and length."""
-    own = own or [1.0] * len(excerpts)
+def balancing_weights(excerpts: Sequence[Excerpt]) -> list[float]:
+    """So that the labels weigh the same in each language and length."""
     cells = [(each.language, bisect(_LENGTH_BINS, len(each.text))) for each in excerpts]
-    totals: dict[tuple[str, int], list[float]] = defaultdict(lambda: [0.0, 0.0])
-    for cell, excerpt, weight in zip(cells, excerpts, own, strict=True):
-        totals[cell][excerpt.is_human] += weight
-    return [
-        weight * min(_MAX_WEIGHT, sum(totals[cell]) / (2 * totals[cell][excerpt.is_human]))
-        for cell, excerpt, weight in zip(cells, excerpts, own, strict=True)
-    ]
+    labelled = [(cell, each.is_human) for cell, each in zip(cells, excerpts, strict=True)]
+    totals, of_label = Counter(cells), Counter(labelled)
+    return [min(_MAX_WEIGHT, totals[each[0]] / (2 * of_label[each])) for each in labelled]
 
 
-def post_like(text: str, seed: int = 0) -> str:
+def post_like(text: str, seed: int) -> str:
     """A clean text cut and retyped by a lot of its own, so that other rows never change it."""
     chance = random.Random(f"{seed}:{text}")
-    return with_noise(vary(crop(text, chance, _LONGEST_POST), chance), chance)
+    return with_noise(retyped(crop(text, chance), chance), chance)

@@ -1,8 +1,8 @@
-"""The optimisation loop of every adapter: it shows progress, and resumes where it stopped."""
+"""The optimisation loop of every model: it shows progress, and resumes where it stopped."""
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,42 +15,51 @@ from telescope.errors import UserError
 from telescope.models.runtime import out_of_memory_as_memory_error
 
 CHECKPOINT_SECONDS = 30.0
-_WARM_UP_SHARE = 0.06
+_QUICK_SAVE_SECONDS = 0.2  # a checkpoint that takes longer is saved less often
+_WARM_UP_SHARE = 0.1
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
 @dataclass(frozen=True)
 class Schedule:
     steps: int
-    learning_rate: float
     seed: int
 
-    def rate(self, step: int) -> float:
+    def share(self, step: int) -> float:
+        """Of the peak learning rate."""
         rising = (step + 1) / math.ceil(_WARM_UP_SHARE * self.steps)
-        return self.learning_rate * min(rising, 1 - step / self.steps)
+        return min(rising, 1 - step / self.steps)
 
 
 def optimise(
     name: str,
-    parameters: list[nn.Parameter],
+    groups: Sequence[tuple[list[nn.Parameter], float]],
     losses: Callable[[int], Iterator[Tensor]],
     schedule: Schedule,
     checkpoint: Path,
 ) -> None:
-    """`losses(step)` yields the step's loss in pieces that each fit in memory."""
-    optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0.0)
+    """`groups` are parameters with their peak learning rate.
+
+    `losses(step)` yields the step's loss in pieces that each fit in memory.
+    """
+    parameters = [each for own, _ in groups for each in own]
+    optimiser = torch.optim.AdamW(
+        [{"params": own} for own, _ in groups], betas=(0.9, 0.98), weight_decay=0.0, fused=True
+    )
     first = _restore(checkpoint, parameters, optimiser) if checkpoint.exists() else 0
     note(f"Training {name}: {'resuming at ' if first else ''}step {first + 1} of {schedule.steps}.")
-    saved = time.monotonic()
+    next_save = time.monotonic() + CHECKPOINT_SECONDS
     with progress("Training", schedule.steps - first, resumable=True) as bar:
         for step in range(first, schedule.steps):
             torch.manual_seed(schedule.seed + step)  # so that dropout is the same after a resume
-            optimiser.param_groups[0]["lr"] = schedule.rate(step)
+            for group, (_, peak) in zip(optimiser.param_groups, groups, strict=True):
+                group["lr"] = peak * schedule.share(step)
             loss = _step(optimiser, parameters, losses(step))
             bar.update(step + 1 - first, f"Training, loss {loss:.3f}")
-            if (now := time.monotonic()) - saved >= CHECKPOINT_SECONDS:
+            if (now := time.monotonic()) >= next_save:
                 _save(checkpoint, parameters, optimiser, step + 1)
-                saved = now
+                taken = time.monotonic() - now
+                next_save = now + CHECKPOINT_SECONDS * (1 + taken / _QUICK_SAVE_SECONDS)
 
 
 def _step(

@@ -41,3 +41,15 @@ def with_noise(text: str, chance: random.Random) -> str:
         if chance.random() < share:
             text = edit(text, chance)
     return text
+
+
+def in_capitals(text: str, _chance: random.Random) -> str:
+    return text.upper()
+
+
+def noisy_copy(text: str, chance: random.Random) -> str:
+    """Slips come most often, since they most make a generated text look like a person's."""
+    edits = [with_slips, with_slips, with_junk_words, in_capitals]
+    if without_accents(text, chance) != text:
+        edits += [without_accents, without_accents]
+    return chance.choice(edits)(text, chance)

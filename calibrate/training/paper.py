@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from sklearn.metrics import roc_auc_score
 
 from calibrate.data.examples import Example
 from calibrate.data.scoring import CachedScoring
 from calibrate.training.causal import CausalTuning, tune_causal
+from calibrate.training.pair import PairOptions
 from calibrate.training.run import AdapterShape, TrainingRun
 from calibrate.training.training_set import by_language, hold_out
 from telescope.cli.terminal import note
@@ -20,42 +20,32 @@ from telescope.settings import Settings
 _HELD_OUT_SHARE = 0.15
 
 
-@dataclass(frozen=True)
-class PaperRecipe:
-    """What is None follows the paper."""
-
-    steps: int | None = None
-    texts_per_step: int | None = None
-    rank: int | None = None
-    top_layers: int | None = None
-    learning_rate: float | None = None
-    held_out: int | None = None
-
-    def tuning(self, language: str, max_tokens: int) -> CausalTuning:
-        steps, texts_per_step = (500, 4) if language == "eu" else (250, 16)
-        return CausalTuning(
-            AdapterShape(self.rank or 64, alpha=16, dropout=0.1, top_layers=self.top_layers),
-            self.steps or steps,
-            self.texts_per_step or texts_per_step,
-            self.learning_rate or 2e-4,
-            max_tokens,
-        )
+def _tuning(options: PairOptions, language: str, max_tokens: int) -> CausalTuning:
+    """What the options leave open follows the paper."""
+    steps, texts_per_step = (500, 4) if language == "eu" else (250, 16)
+    return CausalTuning(
+        AdapterShape(options.rank or 64, alpha=16, dropout=0.1, top_layers=options.top_layers),
+        options.steps or steps,
+        options.texts_per_step or texts_per_step,
+        options.learning_rate or 2e-4,
+        max_tokens,
+    )
 
 
 def train_paper(
     examples: Sequence[Example],
     template: ProfileSpec,
     base_for: Callable[[str], ModelSpec],
-    recipe: PaperRecipe,
+    options: PairOptions,
+    held_out: int | None,
     settings: Settings,
     seed: int,
 ) -> ProfileSpec:
     run = TrainingRun.from_settings(settings, seed)
     languages = by_language(examples, ["machine"])
     bases = {language: base_for(language) for language in languages}
-    if any(
-        scorer.head for scorer in template.scorers
-    ):  # its segments and cleaning suit only its head
+    # A trained combiner's segments and cleaning suit only itself.
+    if any(scorer.head for scorer in template.scorers):
         template = ProfileSpec(format=2, identifier=template.identifier, scorers=template.scorers)
 
     def spec_of(scorers: list[ScorerSpec]) -> ProfileSpec:
@@ -63,9 +53,9 @@ def train_paper(
 
     scorers = []
     for language, rows in languages.items():
-        training, held = hold_out(rows, _HELD_OUT_SHARE, recipe.held_out or 200, seed)
+        training, held = hold_out(rows, _HELD_OUT_SHARE, held_out or 200, seed)
         texts = [row.text for row in training if row.label == "machine"]
-        tuning = recipe.tuning(language, template.max_tokens)
+        tuning = _tuning(options, language, template.max_tokens)
         base = pinned(bases[language])
         tuned = tune_causal(f"the adapter for {language}", base, texts, tuning, run)
         orders = [

@@ -1,6 +1,6 @@
 """Fits linear probes on an encoder's pooled states, which are [texts, rows, width]."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,17 +16,17 @@ _PENALTY = 0.3  # for each text: strong, since a probe that fits its sources clo
 def fit_probe(states: Floats, is_human: Sequence[bool], weights: Sequence[float]) -> Array:
     """The mean of one ridge classifier for each row of the states, so that no layer takes over."""
     signs = np.where(is_human, 1.0, -1.0)
-    fitted = [_ridge(rows, signs, weights, _PENALTY) for rows in states.transpose(1, 0, 2)]
+    fitted = [ridge(rows, signs, weights, _PENALTY) for rows in states.transpose(1, 0, 2)]
     slopes = np.concatenate([each[:-1] for each in fitted])
     mean: Array = np.append(slopes, sum(each[-1] for each in fitted)) / len(fitted)
     return mean
 
 
-def fit_early_probe(states: Floats, layers: int, scores: Array) -> Array:
-    """Estimates `scores` from the lowest layers' means. It is for a part of that many layers."""
-    lowest = states[:, :layers].reshape(len(states), -1)
-    early = _ridge(lowest, scores, np.ones(len(scores)), penalty=0.003)
-    return np.concatenate([early[:-1], np.zeros(states.shape[2]), early[-1:]])
+def classifier_as_probe(classifier: Mapping[str, Floats], states: Floats) -> Array:
+    """The tuned encoder's own classifier, which reads the last layer's mean."""
+    slopes = np.zeros(states.shape[1:])
+    slopes[-2] = classifier["weight"]
+    return np.append(slopes, classifier["bias"])
 
 
 def logits(probe: Array, states: Floats) -> Array:
@@ -34,9 +34,7 @@ def logits(probe: Array, states: Floats) -> Array:
     return found
 
 
-def _ridge(
-    features: Floats, targets: Array, weights: Sequence[float] | Array, penalty: float
-) -> Array:
+def ridge(features: Floats, targets: Array, weights: Sequence[float], penalty: float) -> Array:
     """The slopes, then the bias."""
     centre, spread = features.mean(axis=0), features.std(axis=0) + 1e-6
     model = Ridge(alpha=penalty * float(np.sum(weights)), solver="cholesky", copy_X=False)

@@ -55,6 +55,15 @@ class TrainingRun:
             ) from None
         return cls(folder, runtime, settings.batch_limits, seed)
 
+    @property
+    def has_fast_bfloat16(self) -> bool:
+        if self.runtime.is_cuda:
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        return self.runtime.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+    def mixed_precision(self) -> torch.autocast:
+        return torch.autocast(self.runtime.device.type, torch.bfloat16, self.has_fast_bfloat16)
+
     def once(self, job: Any, make: Callable[[Path], None]) -> Path:
         """The folder that `make` fills. The same job finds its checkpoint, or its result."""
         finished = self.folder / digest([job, self.seed, str(self.runtime.dtype)])[:24]
@@ -75,15 +84,7 @@ class TrainingRun:
 
     def adapted(self, model: Any, shape: AdapterShape) -> Any:
         """`model` on the device, with a new LoRA adapter on its linear layers."""
-        layer_of = {
-            name: int(number[1])
-            for name, module in model.named_modules()
-            if isinstance(module, nn.Linear | Conv1D) and (number := _LAYER_NUMBER.search(name))
-        }
-        depth = max(layer_of.values()) + 1
-        targets = [
-            name for name, at in layer_of.items() if depth - at <= (shape.top_layers or depth)
-        ]
+        targets = top_linear_layers(model, shape.top_layers)
         config = LoraConfig(
             r=shape.rank,
             lora_alpha=shape.alpha,
@@ -95,5 +96,12 @@ class TrainingRun:
         return get_peft_model(model.to(self.runtime.device), config)
 
 
-def trainable(*modules: nn.Module) -> list[nn.Parameter]:
-    return [each for module in modules for each in module.parameters() if each.requires_grad]
+def top_linear_layers(model: nn.Module, count: int | None) -> list[str]:
+    """The names of the linear layers in the model's last `count` layers, or in all."""
+    layer_of = {
+        name: int(number[1])
+        for name, module in model.named_modules()
+        if isinstance(module, nn.Linear | Conv1D) and (number := _LAYER_NUMBER.search(name))
+    }
+    depth = max(layer_of.values()) + 1
+    return [name for name, at in layer_of.items() if depth - at <= (count or depth)]

@@ -3,29 +3,46 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import cycle, islice
 
 from calibrate.data.examples import Example, seeded_share
 from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.files.labels import Truth
+from telescope.files.rows import column_key
 from telescope.text.language import Identifier, identify, prose_of
 from telescope.text.sameness import text_key
 
 MIN_ROWS = 8
+_COMMON_SHARE = 0.05
 
 
 def with_languages(
     examples: Sequence[Example], identifier: Identifier, known: Collection[str]
 ) -> list[Example]:
-    """A language column is trusted. Without one, a text must be in a `known` language."""
-    kept = []
-    for example in examples:
+    """A language column is trusted. Without one, a text's language must be `known` or common.
+
+    A rare one is mostly the identifier's mistake.
+    """
+
+    def identified(example: Example) -> Example:
         prose = None if example.language else prose_of(example.text[:4000])
-        language = example.language or (prose and identify(prose, identifier))
-        if example.language or language in known:
-            kept.append(replace(example, language=language))
+        return replace(example, language=identify(prose, identifier)) if prose else example
+
+    found = list(map(identified, examples))
+    counts = Counter(example.language for example in found)
+    common = {name for name in counts if name and counts[name] >= _COMMON_SHARE * len(found)}
+    wanted = {*known, *common}
+    kept = [
+        each
+        for each, given in zip(found, examples, strict=True)
+        if given.language or each.language in wanted
+    ]
     if left_out := len(examples) - len(kept):
-        note(f"Left out {left_out:,} rows that are in none of {', '.join(known)}.")
+        note(
+            f"Left out {left_out:,} rows that are in none of {', '.join(sorted(wanted))}. A"
+            " language column keeps them."
+        )
     return kept
 
 
@@ -50,6 +67,32 @@ def by_language(examples: Sequence[Example], needed: Sequence[Truth]) -> dict[st
 
 def group_of(example: Example) -> str:
     return example.group or text_key(example.text)
+
+
+def source_of(example: Example) -> str:
+    """Its `source` column, if it has one."""
+    return next((str(v) for k, v in example.columns.items() if column_key(k) == "source"), "")
+
+
+def drawn(
+    examples: Sequence[Example], count: int, seed: int, earlier: Sequence[Example] = ()
+) -> list[Example]:
+    """From each source, language and label in turn, since more kinds teach more than more rows.
+
+    A kind that the `earlier` draw lacked gets more. No example comes twice until all have come.
+    """
+
+    def kind(example: Example) -> tuple[str, str | None, Truth | None]:
+        return source_of(example), example.language, example.label
+
+    turns = Counter({each: n // 2 for each, n in Counter(map(kind, earlier)).items()})
+
+    def turn(example: Example) -> int:
+        turns[own := kind(example)] += 1
+        return turns[own]
+
+    shuffled = sorted(examples, key=lambda example: seeded_share(seed, "drawn", example.text))
+    return list(islice(cycle(sorted(shuffled, key=turn)), count))
 
 
 def hold_out(

@@ -172,7 +172,9 @@ def _by_meaning(
     from telescope.campaigns.linkage import Points
 
     if embed is None:
-        from telescope.campaigns.embedding import embed
+        from telescope.campaigns import embedding
+
+        embed = embedding.embed
     vectors = embed([member.words for member in members])
     embedded = EmbeddedPosts(
         Points(vectors, np.array([member.seconds for member in members]), span),

@@ -100,7 +100,8 @@ class Points:
     def _quantised(self, places: Places) -> NDArray[np.int8]:
         """Products of 8-bit integers take a third of the time of those of floats."""
         scaled = self.vectors[places].astype(np.float32) * self._scale
-        return np.rint(scaled).clip(-127, 127).astype(np.int8)
+        levels: NDArray[np.int8] = np.rint(scaled).clip(-127, 127).astype(np.int8)
+        return levels
 
     @property
     def _scale(self) -> float:

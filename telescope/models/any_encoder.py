@@ -1,7 +1,7 @@
 """The general path: any Hugging Face encoder, in floats. Training tunes the same model."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -9,7 +9,6 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from telescope.models.batch import TokenBatch
-from telescope.models.batch_model import TokenIds
 from telescope.models.loading import load_model
 from telescope.models.lora import Lora
 from telescope.models.packed_encoder import max_tokens_of
@@ -46,14 +45,6 @@ def load_encoder(spec: ModelSpec, layers: int, **options: Any) -> tuple[Any, Tok
     check_tokenizer_fits(spec, tokenizer, model.config.vocab_size)
     tokenizer.enable_truncation(max_tokens_of(model.config.to_dict()))
     return model, tokenizer
-
-
-def mean_states(model: Any, batch: Sequence[TokenIds], device: torch.device) -> Tensor:
-    """Of the last layer, with gradients: [texts, width], in float32."""
-    tokens = TokenBatch.of(batch, device, model.config.pad_token_id or 0)
-    output = model(input_ids=tokens.padded, attention_mask=tokens.mask.long())
-    states: Tensor = output.last_hidden_state.float() * tokens.mask[..., None]
-    return states.sum(1) / tokens.mask.sum(1, keepdim=True)
 
 
 def _lowest_layers(spec: ModelSpec, layers: int | None, **options: Any) -> Any:

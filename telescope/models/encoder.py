@@ -75,7 +75,7 @@ class Encoder:
 def load_encoders(specs: Iterable[EncoderSpec], runtime: Runtime) -> dict[EncoderSpec, Encoder]:
     """Those that differ only in depth share their layers, and those of one model its tokenizer."""
     tokenizer_of = cache(load_tokenizer)
-    deepest: dict[EncoderSpec, Encoder] = {}
+    deepest: dict[ModelSpec, Encoder] = {}
     encoders = {}
     for spec in sorted(specs, key=lambda spec: -spec.layers):
         exact = pinned(spec).model_copy(update={"states": spec.states or "float"})

@@ -6,7 +6,7 @@ from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from sentencepiece import SentencePieceProcessor
-from sentencepiece.sentencepiece_model_pb2 import ModelProto
+from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 from tokenizers import NormalizedString, PreTokenizedString, Tokenizer
 from tokenizers.models import WordLevel
 from tokenizers.pre_tokenizers import PreTokenizer, Sequence
@@ -61,7 +61,7 @@ class _Pieces:
         if self._unknown in letters:
             pieces = self._with_unknown_runs_joined(pieces)
         ends = accumulate(map(len, _shortest_first(pieces)), initial=0)
-        return [word[start:end] for start, end in pairwise(ends)]
+        return [word[start:end] for start, end in pairwise(ends)]  # type: ignore[misc]
 
     def _with_unknown_runs_joined(self, pieces: list[str]) -> list[str]:
         joined: list[str] = []

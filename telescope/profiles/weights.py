@@ -27,4 +27,9 @@ class Weights(dict[str, NDArray[np.float32]]):
 
 
 def save_weights(arrays: Mapping[str, Any], file: Path) -> None:
-    save_file({name: np.array(each, np.float32, order="C") for name, each in arrays.items()}, file)
+    """In float32, but for an array that is in float16."""
+
+    def stored(array: NDArray[Any]) -> NDArray[Any]:
+        return np.array(array, np.float16 if array.dtype == np.float16 else np.float32, order="C")
+
+    save_file({name: stored(np.asarray(each)) for name, each in arrays.items()}, file)

@@ -69,7 +69,7 @@ def _words(segment: Segment, at: int, original: str) -> Iterator[Word]:
         if first >= segment.span[1]:  # a lone segment's text may go on past the token limit
             return
         if original[first:last] != chunk[0]:  # cleaning changed it, so its pieces have no spans
-            yield Word(chunk[0], at, *chunk.span(), (first, last))
+            yield Word(chunk[0], at, chunk.start(), chunk.end(), (first, last))
             continue
         cuts = [0, *(end.end() for end in _INNER_END.finditer(chunk[0])), len(chunk[0])]
         for start, end in pairwise(cuts):

@@ -5,16 +5,19 @@ Each folder here is a record made with that release's own code. Never edit one.
 
 import inspect
 import json
+import subprocess
 from importlib import import_module
-from unittest.mock import patch
 
 import pytest
 
 from telescope import Detector, Post, Verdict
-from telescope.text.language import identify
 from tests.release import surface
 from tests.support.release import RELEASE
 
+# Some of the recorded posts give a wrong language, which those releases trusted.
+pytestmark = pytest.mark.usefixtures("trusted_languages")
+
+ROOT = RELEASE.parents[2]
 SURFACE = json.loads((RELEASE / "surface.json").read_bytes())
 # The manual's own names: these never move, and keep every member and argument name.
 DOCUMENTED = {
@@ -73,18 +76,17 @@ def test_documented_names_keep_their_paths_members_and_argument_names(module):
                 assert_takes(getattr(found, member), parameters, by_name=True)
 
 
-def assert_scores_as_recorded(detector, name):
-    recorded = lines(f"verdicts/{name}.jsonl")
-    # Some of these posts give a wrong language on purpose, which that release trusted.
-    with patch("telescope.scoring.preparing.identify", lambda *given: given[2] or identify(*given)):
-        verdicts = detector.detect(Post(**post) for post in lines("posts.jsonl"))
+def assert_scores_as_recorded(detector, name, commit=RELEASE.name):
+    recorded = lines(RELEASE.parent / commit / f"verdicts/{name}.jsonl")
+    verdicts = detector.detect(Post(**post) for post in lines("posts.jsonl"))
+    slack = 1e-3 if commit == RELEASE.name else 0.1  # 8-bit sums round another way on another CPU
     for old, verdict in zip(recorded, verdicts, strict=True):
         new = json.loads(verdict.to_json())
         for field in old.keys() - {"source", "fields", "profile"}:
             if field == "binoculars" and old["tokens"] > 2 * 192 and old[field] != old["score"]:
                 continue  # corrected: it is now that of the stretch which gave the score
             close = isinstance(old[field], float)
-            assert new[field] == (pytest.approx(old[field], abs=1e-3) if close else old[field])
+            assert new[field] == (pytest.approx(old[field], abs=slack) if close else old[field])
     return recorded[0]["profile"]
 
 
@@ -121,12 +123,22 @@ def test_a_stored_profile_written_in_todays_format_keeps_its_scores_and_its_id(n
 
 
 @pytest.mark.models
-def test_the_released_default_keeps_its_scores_and_its_id():
-    detector = Detector.load("default-1", markup="plain")
-    assert assert_scores_as_recorded(detector, "default") == detector.name.replace("-1@", "@")
+@pytest.mark.parametrize("commit", ["65f3a5d", "fbd9f0e"])
+def test_a_released_default_keeps_its_scores_and_its_id(commit, tmp_path):
+    """It is taken out of git as CHANGELOG.md says."""
+    tree = f"{commit}:telescope/profiles/default"
+    archive = subprocess.run(["git", "archive", tree], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"this copy lacks the commit {commit}")
+    (folder := tmp_path / "default").mkdir()
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    detector = Detector.load(folder, markup="plain")
+    assert assert_scores_as_recorded(detector, "default", commit) == detector.name
 
 
-@pytest.mark.parametrize("file", sorted(RELEASE.glob("verdicts/*")), ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file", sorted(RELEASE.parent.glob("*/verdicts/*")), ids=lambda file: file.stem
+)
 def test_a_stored_verdict_opens_whole(file):
     for old in lines(file):
         new = json.loads(Verdict.model_validate(old).to_json())

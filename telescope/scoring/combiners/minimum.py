@@ -3,6 +3,7 @@
 A test is a sum of shares, as in `linear`. Its weights for a part are the array
 `test/TEST/PART.LANGUAGE`, or else `test/TEST/PART`, and it ignores a part that it has none for.
 `tier/NAME/...` likewise estimates the score for the cascade, and `slack/NAME` is that tier's slack.
+The last tier is the tests themselves, less the pair, and its slack is `slack/tests` or 0.
 `unread` is the mean and the deviation, on human text, of the tests that need only the pair.
 """
 
@@ -68,10 +69,10 @@ class MinimumCombiner(Combiner):
         for name, weights in sums["tier"].items():
             own, slack = _parts_of(weights), stored[f"slack/{name}"].item()
             tiers.append(Tier(own, partial(_estimate, [weights], own, unread), slack))
-        # The last tier is the tests themselves, less the pair.
         cheap = [name for name in self.parts if not scorer.named_parts[name].pair]
         if tests := [test for test in self._tests if set(_parts_of(test)) & set(cheap)]:
-            tiers.append(Tier(cheap, partial(_estimate, tests, cheap, unread)))
+            slack = stored["slack/tests"].item() if "slack/tests" in stored else 0.0
+            tiers.append(Tier(cheap, partial(_estimate, tests, cheap, unread), slack))
         self.tiers = tiers
 
     def score(self, segment: Measured) -> tuple[float, dict[str, float]]:

@@ -16,7 +16,7 @@ from tests.support.release import RELEASE
 from tests.support.synthetic import write_rows
 from tests.support.tiny_models import sample_texts
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("trusted_languages")]
 
 WORDS = sorted({word for word in " ".join(sample_texts()).split() if word.isalpha()})
 
@@ -48,7 +48,7 @@ def flags(profile, found, **options):
 
 
 @pytest.fixture(scope="module")
-def base(tmp_path_factory):
+def base(tmp_path_factory, trusted_languages):
     """Like `default` in shape. Its one test, of the ratio, flags a twentieth of human posts."""
     folder = tmp_path_factory.mktemp("base")
     spec = Profile.load(RELEASE / "fused").spec
@@ -126,6 +126,20 @@ def test_a_second_campaign_is_added_to_the_first(adapt, tmp_path):
     assert finished.returncode == 0, finished.stderr
     assert "no --sample" not in finished.stderr
     assert flags(tmp_path / "twice", second[40:] + rows("machine", 20, 5)).mean() > 0.85
+
+
+def test_it_joins_the_decisions_of_a_review_to_the_posts_by_id(adapt, tmp_path):
+    stream = [
+        {"id": f"p-{number}"} | {name: value for name, value in row.items() if name != "label"}
+        for number, row in enumerate(DECIDED + rows("machine", 30, seed=6))
+    ]
+    lines = [f"p-{number},{row['label']},account," for number, row in enumerate(DECIDED)]
+    decisions = tmp_path / "decisions.csv"
+    decisions.write_text("\n".join(["post_id,decision,kind,chance", *reversed(lines)]))
+    assert adapt(stream, "--decisions", decisions).returncode == 0
+    adapt(DECIDED, out="labelled")
+    joined, labelled = (Profile.load(tmp_path / name) for name in ("adapted", "labelled"))
+    assert joined.fingerprint == labelled.fingerprint
 
 
 def test_with_nothing_to_learn_it_says_so_and_writes_nothing(adapt, tmp_path):

@@ -295,7 +295,7 @@ def test_posts_in_markup_give_the_figures_of_their_own_words(evaluate, tiny_prof
         [result] = results_of(evaluate(*arguments, *options))
         return values(result["overall"]), result["worst_false_positives"]
 
-    assert figures(marked_up, "--markup", "html") == figures(rows) != figures(marked_up)
+    assert figures(marked_up) == figures(rows) != figures(marked_up, "--markup", "plain")
 
 
 def test_max_fpr_moves_the_thresholds_as_it_does_in_score(evaluate, invoke, tiny_profile, tmp_path):

@@ -1,46 +1,62 @@
+import random
+
 import pytest
 import torch
 from safetensors.torch import load_file
 
-from calibrate.training.encoder import EncoderTuning, tune_encoder
+from calibrate.training.encoder import EncoderTuning, Pass, tune_encoder
 from calibrate.training.excerpts import Excerpt
-from calibrate.training.run import AdapterShape, TrainingRun
-from telescope.profiles.adapter import CLASSIFIER_FILE, WEIGHTS_FILE
+from calibrate.training.low_rank import save_as_lora
+from calibrate.training.run import TrainingRun
+from telescope.models.lora import Lora
+from telescope.profiles.adapter import CLASSIFIER_FILE
 from telescope.profiles.spec import ModelSpec
 from telescope.settings import Settings
 from tests.support.tiny_models import sample_texts, write_model
 
 pytestmark = pytest.mark.slow
 
+WORDS = sorted({word for word in " ".join(sample_texts()).split() if word.isalpha()})
 
-def tuned(base, seed, rate, top_layers=None):
-    excerpts = [
-        Excerpt(text[seed:], at % 2 == 0, "es", str(at)) for at, text in enumerate(sample_texts())
+
+def excerpts(count, seed):
+    chance = random.Random(seed)
+    return [
+        Excerpt(" ".join(chance.choices(WORDS[n % 2 :: 40], k=12)), n % 2 == 0, "es", "")
+        for n in range(count)
     ]
-    tuning = EncoderTuning(2, AdapterShape(rank=2, alpha=4, top_layers=top_layers), rate)
-    return tune_encoder(base, excerpts, tuning, TrainingRun.from_settings(Settings.load(), seed))
-
-
-def weights(spec, file):
-    return load_file(f"{spec.adapter}/{file}")
 
 
 @pytest.fixture
-def first(tmp_path):
+def tuned(tmp_path):
     base = ModelSpec(model=str(write_model(tmp_path / "encoder", "xlm-roberta")))
-    return tuned(base, seed=0, rate=0.02)
+    run = TrainingRun.from_settings(Settings.load(), seed=0)
+    return lambda *passes: tune_encoder(base, passes, EncoderTuning(2, top_layers=1, rank=8), run)
 
 
-@pytest.mark.parametrize("file", [WEIGHTS_FILE, CLASSIFIER_FILE])
-def test_further_tuning_starts_from_what_was_learned(first, file):
-    second = tuned(first, seed=9, rate=0.0)
-    assert second.adapter != first.adapter
-    torch.testing.assert_close(weights(second, file), weights(first, file), atol=1e-4, rtol=1e-4)
+def changes(spec):
+    lora = Lora.read(spec.adapter)
+    return {name: lora.scale * up @ down for name, (down, up) in lora.factors.items()}
 
 
-def test_further_tuning_changes_only_the_top_layers(first):
-    second = tuned(first, seed=9, rate=0.02, top_layers=1)
-    before, after = weights(first, WEIGHTS_FILE), weights(second, WEIGHTS_FILE)
-    changed = {name for name in before if not before[name].equal(after[name])}
-    assert changed == {name for name in before if ".layer.1." in name}
-    assert 0 < len(changed) < len(before)
+def test_only_the_top_layers_change(tuned):
+    found = changes(tuned(Pass(excerpts(96, 0), 0.01)))
+    assert len(found) == 6
+    assert all(".layer.1." in name and change.abs().max() > 0 for name, change in found.items())
+
+
+def test_a_later_pass_goes_on_from_the_earlier_one(tuned):
+    first = Pass(excerpts(96, 0), 0.01)
+    before, after = tuned(first), tuned(first, Pass(excerpts(32, 1), 0.0))
+    assert after.adapter != before.adapter
+    torch.testing.assert_close(changes(after), changes(before), atol=1e-3, rtol=0)
+    classifiers = [load_file(f"{each.adapter}/{CLASSIFIER_FILE}") for each in (before, after)]
+    torch.testing.assert_close(*classifiers, atol=2e-3, rtol=0)  # one step of its own
+
+
+def test_the_adapter_keeps_the_strongest_directions_of_a_change(tmp_path):
+    torch.manual_seed(0)
+    strong, weak = torch.randn(20, 2) @ torch.randn(2, 30), 1e-3 * torch.randn(20, 30)
+    save_as_lora({"layer.0.dense": strong + weak}, rank=2, folder=tmp_path)
+    merged = Lora.read(str(tmp_path)).merged("layer.0.dense", torch.zeros(20, 30))
+    torch.testing.assert_close(merged, strong, atol=0.02, rtol=0)

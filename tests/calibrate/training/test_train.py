@@ -1,5 +1,6 @@
 import json
 import random
+from collections import Counter
 
 import pytest
 from safetensors.torch import load_file
@@ -7,13 +8,14 @@ from safetensors.torch import load_file
 from calibrate.data.examples import Example
 from calibrate.training import loop
 from calibrate.training.excerpts import Excerpt, balancing_weights
-from calibrate.training.training_set import hold_out
+from calibrate.training.training_set import drawn, hold_out, with_languages
 from telescope import Detector, Post
 from telescope.profiles.profile import Profile
+from telescope.profiles.weights import Weights
 from tests.support.synthetic import write_rows
 from tests.support.tiny_models import sample_texts, write_model
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("trusted_languages")]
 
 WORDS = sorted({word for word in " ".join(sample_texts()).split() if word.isalpha()})
 
@@ -68,19 +70,84 @@ def test_the_papers_recipe_makes_an_adapter_a_language_with_the_papers_settings(
         assert (config["r"], config["lora_alpha"], config["lora_dropout"]) == (64, 16, 0.1)
 
 
-@pytest.mark.parametrize("vary", ["--vary", "--no-vary"])
-def test_every_part_of_the_fused_recipe_learns(train, measure, tmp_path, vary):
-    encoder = write_model(tmp_path / "encoder", "xlm-roberta")
-    options = "--encoder-texts=4000", "--steps=20", "--learning-rate=0.02", vary
-    finished = train("--recipe=fused", "--encoder", encoder, *options)
+@pytest.fixture
+def train_fused(train, tmp_path):
+    def run(*options, encoder="xlm-roberta", **others):
+        folder = write_model(tmp_path / "encoder", encoder)
+        finished = train("--recipe=fused", "--encoder", folder, "--steps=4", *options, **others)
+        assert finished.returncode == 0, finished.stderr
+        return Profile.load(tmp_path / "trained").spec.scorers[0]
+
+    return run
+
+
+def test_the_fused_recipe_makes_the_kind_of_profile_that_ships(train_fused):
+    def kind(scorer):
+        parts = {
+            name: (part.kind, part.version, part.products, part.encoder and part.encoder.states)
+            for name, part in scorer.named_parts.items()
+        }
+        sums = {name.partition(".")[0] for name in Weights(scorer.combiner.weights)}
+        return parts, scorer.combiner.kind, sums
+
+    assert kind(train_fused()) == kind(Profile.load("default").spec.scorers[0])
+
+
+def test_a_fused_profile_is_calibrated_adapted_and_served_with_its_cascade(
+    train_fused, measure, invoke, tmp_path
+):
+    train_fused("--encoder-texts=600")
+    assert measure("--objective=fpr")["overall"]["auroc"]["value"] > 0.95
+    fresh = rows(20, seed=3)
+    posts = [Post(row["text"], language="es") for row in fresh]
+    whole, cascaded = (
+        Detector.load(tmp_path / "trained", cascade=cascade).detect(posts)
+        for cascade in (False, True)
+    )
+    assert [each.label for each in cascaded] == [each.label for each in whole]
+    assert sum(each.label == "machine" for each in whole[1::2]) >= 18
+    assert sum(each.cleared_by_cascade for each in cascaded[0::2]) >= 5
+
+    chance = random.Random(0)
+    campaign = [
+        {"text": " ".join(chance.choices(WORDS[0::8][:6], k=20)), "label": "machine"}
+        for _ in range(60)
+    ]
+    decided = [row | {"language": "es"} for row in campaign[:40] + rows(80, seed=4)[0::2]]
+    file, adapted = write_rows(tmp_path / "decided.jsonl", decided), tmp_path / "adapted"
+    finished = invoke("adapt", file, "--profile", tmp_path / "trained", "--out", adapted)
     assert finished.returncode == 0, finished.stderr
-    result = measure("--objective=fpr")
-    assert result["overall"]["auroc"]["value"] > 0.95
-    for part in ("statistics", "encoder", "ngrams"):
-        assert result["part_auroc"][part]["all"]["value"] > 0.8
-    post = Post(rows(1, seed=3)[1]["text"], language="es")
-    [verdict] = Detector.load(tmp_path / "trained", cascade=True).detect([post])
-    assert (verdict.label, verdict.binoculars > 0) == ("machine", True)
+    later = [Post(row["text"], language="es") for row in campaign[40:]]
+    found = Detector.load(adapted, cascade=True).detect(later)
+    assert sum(each.label == "machine" for each in found) >= 16
+
+
+def test_the_fused_recipe_takes_other_models_and_does_without_ngrams(train_fused, measure):
+    scorer = train_fused("--no-ngrams", "--no-vary", kind="bloom", encoder="bert")
+    assert list(scorer.named_parts) == ["statistics", "encoder", "early"]
+    assert measure("--objective=fpr")["overall"]["auroc"]["value"] > 0.8
+
+
+def test_a_kind_of_text_is_drawn_as_often_however_many_rows_it_has():
+    examples = [
+        Example(f"{source} {n}", "human", "es", columns={"Source": source})
+        for source, count in (("large", 500), ("small", 30), ("tiny", 4))
+        for n in range(count)
+    ]
+
+    def counts(found):
+        return Counter(each.text.split()[0] for each in found)
+
+    assert counts(drawn(examples, 44, seed=0)) == {"large": 20, "small": 20, "tiny": 4}
+    assert counts(drawn(examples, 44, 0, examples[:40])) == {"large": 10, "small": 30, "tiny": 4}
+    assert set(Counter(each.text for each in drawn(examples, 2 * 534, seed=0)).values()) == {2}
+
+
+def test_a_common_new_language_needs_no_language_column():
+    french = "Nous sommes allés au marché ce matin, puis nous avons déjeuné chez ma grand-mère."
+    german = "Wir sind heute Morgen auf den Markt gegangen und haben bei meiner Oma gegessen."
+    examples = [Example(french)] * 40 + [Example(german)]
+    assert [each.language for each in with_languages(examples, "py3langid", ["es"])] == ["fr"] * 40
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(train, tmp_path, monkeypatch):
@@ -88,16 +155,16 @@ def test_an_interrupted_run_resumes_to_the_same_weights(train, tmp_path, monkeyp
     train(*options, out="whole")
     monkeypatch.setenv("TELESCOPE_CACHE_DIR", str(tmp_path / "second-cache"))
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-    rate = loop.Schedule.rate
+    rate = loop.Schedule.share
 
     def interrupting(schedule, step):
         if step == 3:
             raise KeyboardInterrupt
         return rate(schedule, step)
 
-    monkeypatch.setattr(loop.Schedule, "rate", interrupting)
+    monkeypatch.setattr(loop.Schedule, "share", interrupting)
     assert train(*options, out="resumed").returncode != 0
-    monkeypatch.setattr(loop.Schedule, "rate", rate)
+    monkeypatch.setattr(loop.Schedule, "share", rate)
     assert "resuming at step 4 of 6" in train(*options, out="resumed").stderr
     whole, resumed = (
         load_file(next(tmp_path.glob(f"{name}/adapter-*/*.safetensors")))

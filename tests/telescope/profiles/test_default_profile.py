@@ -1,12 +1,13 @@
 import json
+import re
 
 import pytest
 
-from recipes.open_data import part_of
+from recipes.corpus_rows import split
 from telescope import Detector, Post
-from telescope.profiles.profile import BUILT_IN
+from telescope.profiles.profile import BUILT_IN, Profile
 from tests.support.shared_data import needs_shared, open_rows
-from tests.support.tiny_models import data_rows
+from tests.support.tiny_models import LANGUAGES, data_rows
 from tests.support.tricks import TRICKS
 
 pytestmark = pytest.mark.models
@@ -76,7 +77,7 @@ def test_repetition_is_undecided(default):
 @needs_shared
 def test_a_human_opening_hides_few_generated_bodies(default):
     """The bodies are the first long answers of one source, whatever they score."""
-    rows = [row for row in open_rows("en") if part_of(row) == "test"]
+    _, rows = split(open_rows("en"))
     opening = " ".join([row["text"] for row in rows if row["source"] == "goemotions"][:8])
     answers = [row["text"] for row in rows if row["source"] == "omgeval"]
     bodies = [answer for answer in answers if len(answer) > 900][:8]
@@ -107,6 +108,23 @@ def test_an_explanation_spells_the_text_and_its_parts_sum_to_the_score(default):
     explanation = default.explain(GENERATED)
     assert "".join(piece for piece, _ in explanation.tokens) == GENERATED
     assert sum(explanation.parts.values()) == pytest.approx(explanation.verdict.score)
+
+
+def test_its_thresholds_rest_on_thousands_of_texts_and_reach_a_rate_of_one_in_a_thousand():
+    table = Profile.load("default").thresholds
+    for language, bands in table.languages.items():
+        fewest = 3000 if language in ("es", "pt", "en") else 800
+        assert sum(band.texts for band in bands) >= fewest, language
+        assert bands[-1].min_tokens >= 192
+        strict = table.at_fpr(0.001).band(language, 40)
+        assert strict.threshold < table.band(language, 40).threshold
+
+
+@needs_shared
+def test_its_model_card_credits_every_source():
+    card = (BUILT_IN / "default" / "README.md").read_text("utf-8")
+    sources = {row["source"] for language in LANGUAGES for row in open_rows(language)}
+    assert sources <= set(re.findall(r"\w+", card))
 
 
 def test_its_own_weights_are_under_40_megabytes():

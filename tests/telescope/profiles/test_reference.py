@@ -35,7 +35,7 @@ def test_a_control_token_in_a_post_is_read_as_text(pipeline):
     assert control not in pair.tokenise("before <|endoftext|> after")
 
 
-@pytest.mark.parametrize("name", ["default", "default-1", "smollm2-135m"])
+@pytest.mark.parametrize("name", ["default", "smollm2-135m"])
 def test_shipped_thresholds_fit_their_models_and_cover_every_language(name):
     profile = Profile.load(name)
     assert profile.thresholds.fingerprint == profile.fingerprint

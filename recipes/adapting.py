@@ -1,4 +1,4 @@
-"""Measures `telescope adapt` on the outside accounts: python -m recipes.campaigns DATA_FOLDER
+"""Measures `telescope adapt` on the outside accounts: python -m recipes.adapting DATA_FOLDER
 
 Each campaign is learned from half of its authors, and from 400 posts by half of the people. It is
 measured on the other halves, and on outside sources. The pair's share is the same before and after,

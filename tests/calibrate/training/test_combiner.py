@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from calibrate.training.combiner import fit_combiner
+from calibrate.training.distilling import distil
+from calibrate.training.excerpts import Excerpt
+from calibrate.training.mining import hardest_humans
+
+
+def made_up(count=6000):
+    """One text in six is generated. Basque lies apart from Spanish in every part."""
+    chance = np.random.default_rng(0)
+    excerpts = [Excerpt("", n % 6 > 0, ("es", "eu")[n // 6 % 2], str(n % 7)) for n in range(count)]
+    found = []
+    for each in excerpts:
+        centre = 5 * each.is_human + 3 * (each.language == "eu")
+        ratio = chance.normal(1 + 0.1 * (each.language == "eu"), 0.05)
+        found.append(
+            {
+                "statistics": {"binoculars": ratio, "scaled_ratio": 6 * ratio, "root_length": 6},
+                "encoder": {"logit": chance.normal(centre), "logit2": chance.normal(centre)},
+                "ngrams": {"logit": chance.normal(centre)},
+            }
+        )
+    return excerpts, found
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    excerpts, found = made_up()
+    return excerpts, found, fit_combiner(excerpts, found, ["es", "eu"])
+
+
+def total(arrays, test, excerpt, numbers):
+    keys = {part: f"test/{test}/{part}.{excerpt.language}" for part in numbers}
+    return sum(arrays[key] @ [*numbers[p].values(), 1] for p, key in keys.items() if key in arrays)
+
+
+def test_the_pair_never_clears_a_text_and_takes_few_of_the_false_positives(fitted):
+    excerpts, found, whole = fitted
+    assert not [name for name in whole.arrays if name.startswith("test/style/statistics")]
+    style, ratio = (
+        np.array([total(whole.arrays, test, *each) for each in zip(excerpts, found, strict=True)])
+        for test in ("style", "ratio")
+    )
+    assert np.minimum(style, ratio) == pytest.approx(whole.scores)
+    is_human = np.array([each.is_human for each in excerpts])
+    assert (style[is_human] < whole.threshold).mean() == pytest.approx(0.01, abs=0.001)
+    assert (ratio[is_human] < whole.threshold).mean() < 0.002
+
+
+def test_human_text_scores_alike_in_every_language(fitted):
+    excerpts, _, whole = fitted
+    spanish, basque = (
+        whole.scores[[each.is_human and each.language == language for each in excerpts]]
+        for language in ("es", "eu")
+    )
+    assert (basque.mean(), basque.std()) == pytest.approx((spanish.mean(), spanish.std()), abs=0.1)
+
+
+def test_a_first_tier_that_knows_less_gets_more_slack(fitted):
+    excerpts, _, whole = fitted
+    noise = np.random.default_rng(1).normal(size=(len(excerpts), 1, 4))
+    sources = [each.source for each in excerpts]
+    sharp, blurred = (
+        distil(whole.scores[:, None, None] + blur * noise, None, sources, whole)
+        for blur in (0.1, 20)
+    )
+    assert sharp.arrays["slack/early"] < blurred.arrays["slack/early"]
+
+
+def test_mining_takes_the_hardest_texts_of_many_sources():
+    class ByNumber:
+        logit = staticmethod(float)
+
+    humans = [Excerpt(str(n), True, "es", "odd" if n < 300 else str(n % 40)) for n in range(900)]
+    found = hardest_humans(humans, 50, ByNumber, lambda texts: np.array(texts, dtype=float))
+    assert [int(each.text) for each in found] == [*range(9), *range(300, 341)]
