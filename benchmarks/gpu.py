@@ -21,7 +21,7 @@ from tokenizers.models import WordLevel
 from tokenizers.pre_tokenizers import Whitespace
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, PreTrainedTokenizerFast
 
-from telescope.models.any_encoder import mean_states
+from calibrate.training.encoder import mean_states
 from telescope.models.batch_model import BatchModel, TokenIds
 from telescope.models.causal.any_causal import AnyCausal
 from telescope.models.causal.attention import as_rectangle

@@ -31,7 +31,7 @@ from telescope.text.sameness import text_digest
 MODEL_CARD = "README.md"
 
 RECIPE = FusedRecipe(SMOLLM2, pair=PairOptions(steps=32))
-FIRST_PASS, SECOND_PASS = 22_000, 12_000  # excerpts
+FIRST_PASS, SECOND_PASS = 16_000, 10_000  # excerpts
 HELD_HUMAN, HELD_GENERATED = 150, 700  # for the combiner: of each language, and of all
 CALIBRATION = {"es": 3100, "pt": 3100, "en": 3100, "ca": 800, "gl": 800, "eu": 800}
 LONG_TEXTS = 110  # of each language

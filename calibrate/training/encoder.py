@@ -152,7 +152,7 @@ class _Loss:
         sequences = [self._versions[row][0] for row in rows]
         sequences += [self._versions[rows[at]][1] for at in copied]
         with self._run.mixed_precision():
-            states = _mean_states(self._model, sequences, self._run.runtime.device)
+            states = mean_states(self._model, sequences, self._run.runtime.device)
         logits, of_copies = self._classifier(states)[:, 0].split([len(rows), len(copied)])
         labelled = binary_cross_entropy_with_logits(
             logits, self._targets[rows], self._weights[rows], reduction="sum"
@@ -160,7 +160,7 @@ class _Loss:
         return labelled + _COPY_WEIGHT * smooth_l1_loss(of_copies, logits[copied], reduction="sum")
 
 
-def _mean_states(model: Any, batch: Sequence[TokenIds], device: torch.device) -> Tensor:
+def mean_states(model: Any, batch: Sequence[TokenIds], device: torch.device) -> Tensor:
     """Of the last layer: [texts, width], in float32."""
     tokens = TokenBatch.of(batch, device, model.config.pad_token_id or 0)
     output = model(input_ids=tokens.padded, attention_mask=tokens.mask.long())
