@@ -73,7 +73,14 @@ class BrokerProbe(threading.Thread):
         """A deleted topic times out just as a broker that is down does."""
         with suppress(errors.KafkaError):
             for topic in self._settings.input_topic:
-                if not self._client.partitions_for_topic(topic):
+                if self._is_missing(topic):
                     log.error("input_topic_missing", advice=str(missing_topic(topic)))
                     return
         log.error("broker_unreachable", error=str(error), advice=str(unreachable(self._settings)))
+
+    def _is_missing(self, topic: str) -> bool:
+        try:
+            return not self._client.partitions_for_topic(topic)
+        except errors.UnknownTopicOrPartitionError as error:
+            # It first waits for any refresh that is under way, and raises that one's error.
+            return topic in error.args
