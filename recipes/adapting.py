@@ -20,9 +20,8 @@ from calibrate.data.scoring import CachedScoring
 from calibrate.training.background import Background
 from calibrate.training.probes import logits
 from recipes import held_out
-from recipes.open_data import Row, cropped, read_corpus, take
+from recipes.open_data import Row, cropped, post_of, read_corpus, take
 from recipes.sources import VALIDATION
-from telescope.post import Post
 from telescope.profiles.profile import Profile
 from telescope.profiles.weights import Weights
 from telescope.settings import Settings
@@ -67,7 +66,7 @@ def main(data: Path, profile: str = "default") -> None:
     background = Background.among(Weights(reader.spec.weights))
 
     def read(rows: list[Row]) -> tuple[list[Row], np.ndarray, np.ndarray]:
-        posts = [scoring.pipeline.prepare(Post(r["text"], language=r["language"])) for r in rows]
+        posts = [scoring.pipeline.prepare(post_of(r)) for r in rows]
         kept = [row for row, post in zip(rows, posts, strict=True) if post.segments]
         states = scoring.states(reader, [post.segments[0].text for post in posts if post.segments])
         return kept, np.array(states), np.array([row["label"] == "human" for row in kept])

@@ -17,7 +17,7 @@ from calibrate.data.cache import DiskResults
 from calibrate.fitting.accounts import fit_accounts
 from recipes.corpus_rows import human_rows, split
 from recipes.held_out import POST_CHARACTERS, outside_sample
-from recipes.open_data import Row, cropped, read_corpus
+from recipes.open_data import Row, cropped, post_of, read_corpus
 from recipes.sources import TEST, VALIDATION
 from telescope import Post, Verdict
 from telescope.campaigns import find_campaigns
@@ -46,7 +46,7 @@ class Texts:
         from telescope.campaigns.embedding import embed
 
         settings = Settings.load()
-        posts = [Post(row["text"], language=row["language"]) for row in rows]
+        posts = [post_of(row) for row in rows]
         for row, found in zip(rows, CachedScoring(profile, settings).measure(posts), strict=True):
             judgement = judge(found, profile.thresholds)
             row.update(evidence=judgement.evidence, flagged=judgement.label == "machine")

@@ -19,13 +19,13 @@ from recipes.open_data import (
     LANGUAGES,
     Row,
     cropped,
+    post_of,
     read_corpus,
     take,
     telescope,
     write_rows,
 )
 from recipes.sources import TEST, is_by_base_model
-from telescope import Post
 from telescope.profiles.profile import Profile
 from telescope.settings import Settings
 
@@ -52,7 +52,7 @@ def scorer(profile: Profile) -> Callable[[list[Row]], list[float]]:
     scoring = CachedScoring(profile, Settings.load(markup="plain"))
 
     def scores(rows: list[Row]) -> list[float]:
-        measured = scoring.measure([Post(row["text"], language=row["language"]) for row in rows])
+        measured = scoring.measure([post_of(row) for row in rows])
         return [each.score for each in measured if each.score is not None]
 
     return scores

@@ -19,10 +19,9 @@ from calibrate.training.noise import with_junk_words, with_slips, without_accent
 from recipes import held_out
 from recipes.corpus_rows import split
 from recipes.figures import false_positives, generated_sources, grouped, mean_of
-from recipes.open_data import Row, cropped, read_corpus, take
+from recipes.open_data import Row, cropped, post_of, read_corpus, take
 from recipes.sources import TEST, VALIDATION
 from recipes.without_pair import measured_without_pair
-from telescope.post import Post
 from telescope.profiles.profile import Profile
 from telescope.scoring.judging import judge
 from telescope.settings import Settings
@@ -60,7 +59,7 @@ def _loaded(name: str) -> tuple[Profile, CachedScoring]:
 
 def judged(rows: Sequence[Row], name: str, parts: Parts = Parts.ALL) -> list[Row]:
     profile, scoring = _loaded(name)
-    posts = [Post(row["text"], language=row["language"]) for row in rows]
+    posts = [post_of(row) for row in rows]
     table = profile.thresholds
     if parts is Parts.NO_PAIR:
         found = measured_without_pair(scoring, posts)

@@ -4,13 +4,14 @@ import gzip
 import json
 import subprocess
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from calibrate.data.cropping import cut_at_word
 from calibrate.data.examples import seeded_share
+from calibrate.data.turns import in_turn
+from telescope.post import Post
 
 Row = dict[str, Any]
 
@@ -28,13 +29,11 @@ def read_corpus(folder: Path) -> list[Row]:
 
 def take(rows: Iterable[Row], count: int, kind: Callable[[Row], Any]) -> list[Row]:
     """The first `count` rows, taking each kind in turn for as long as it lasts."""
-    seen: dict[Any, int] = defaultdict(int)
+    return in_turn(rows, kind)[:count]
 
-    def turn(row: Row) -> int:
-        seen[kind(row)] += 1
-        return seen[kind(row)]
 
-    return sorted(rows, key=turn)[:count]
+def post_of(row: Row) -> Post:
+    return Post(row["text"], language=row["language"])
 
 
 def cropped(row: Row, characters: int) -> Row:

@@ -22,9 +22,8 @@ from calibrate.fitting.conformal import conformal_bands
 from calibrate.fitting.contamination import contamination
 from recipes.figures import grouped
 from recipes.held_out import outside_sample
-from recipes.open_data import Row
+from recipes.open_data import Row, post_of
 from recipes.sources import TEST, VALIDATION
-from telescope.post import Post
 from telescope.profiles.profile import Profile
 from telescope.profiles.thresholds import Tail, ThresholdTable
 from telescope.settings import Settings
@@ -112,7 +111,7 @@ def main(
     languages = {row["language"] for row in rows if row["label"] == "machine"}
     cells = grouped(rows, lambda row: (row["source"], row["language"], row["label"]))
     rows = [row for (_, code, _), own in cells.items() if code in languages for row in own[:humans]]
-    posts = [Post(row["text"], language=row["language"]) for row in rows]
+    posts = [post_of(row) for row in rows]
     found = CachedScoring(loaded, Settings.load()).measure(posts)
     scored = zip(rows, found, strict=True)
     report([row | {"score": m.score, "tokens": m.tokens} for row, m in scored], loaded.thresholds)

@@ -1,11 +1,12 @@
 """The examples to train on: each with a language, and some groups held out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from itertools import cycle, islice
 
 from calibrate.data.examples import Example, seeded_share
+from calibrate.data.turns import in_turn
 from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.files.labels import Truth
@@ -82,17 +83,12 @@ def drawn(
     A kind that the `earlier` draw lacked gets more. No example comes twice until all have come.
     """
 
-    def kind(example: Example) -> tuple[str, str | None, Truth | None]:
+    def kind(example: Example) -> Hashable:
         return source_of(example), example.language, example.label
 
-    turns = Counter({each: n // 2 for each, n in Counter(map(kind, earlier)).items()})
-
-    def turn(example: Example) -> int:
-        turns[own := kind(example)] += 1
-        return turns[own]
-
+    taken = {each: n // 2 for each, n in Counter(map(kind, earlier)).items()}
     shuffled = sorted(examples, key=lambda example: seeded_share(seed, "drawn", example.text))
-    return list(islice(cycle(sorted(shuffled, key=turn)), count))
+    return list(islice(cycle(in_turn(shuffled, kind, taken)), count))
 
 
 def hold_out(
