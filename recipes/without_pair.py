@@ -11,11 +11,7 @@ from telescope.scoring.measurement import Measurement
 
 def measured_without_pair(scoring: CachedScoring, posts: Sequence[Post]) -> list[Measurement]:
     """Each score is the estimate of the cascade's last tier, which is exact but for the pair."""
-    [scorer] = scoring.pipeline.scorers
-    tiers = scorer.combiner.tiers
-    scorer.combiner.tiers = tiers[-1:]
-    try:
-        found = scoring.pipeline.measure(posts, lambda _language, _tokens: -math.inf)
-    finally:
-        scorer.combiner.tiers = tiers
+    pipeline = scoring.pipeline
+    prepared = [pipeline.prepare(post) for post in posts]
+    found = pipeline.measure_prepared(prepared, lambda _language, _tokens: -math.inf, first_tier=-1)
     return [replace(each, cleared=False) for each in found]

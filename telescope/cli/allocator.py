@@ -1,9 +1,9 @@
 """The use of memory in processes that Telescope owns. A host that embeds it decides for itself."""
 
-import ctypes
 import gc
-import platform
 import sys
+
+from telescope.models import heap
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _MEGABYTE = 1024 * 1024
@@ -16,8 +16,7 @@ def keep_freed_memory() -> None:
     Python also looks for cycles less often: each search walks all of torch.
     """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
+    if libc := heap.glibc():
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * _MEGABYTE)
         libc.mallopt(_M_TRIM_THRESHOLD, 256 * _MEGABYTE)
 
@@ -27,5 +26,4 @@ def release_freed_memory() -> None:
     gc.collect()
     if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
         torch.cuda.empty_cache()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+    heap.trim()

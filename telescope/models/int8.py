@@ -12,6 +12,7 @@ from functools import cache
 import torch
 from torch import Tensor
 
+from telescope.models.heap import trim_if_grown
 from telescope.models.projection import Projection, in_usual_rows
 from telescope.models.runtime import Runtime
 
@@ -46,6 +47,7 @@ def int8_tiles(weights: Iterable[Tensor], runtime: Runtime) -> Callable[[Tensor]
         floats = [Projection(_turned(levels * unit), None, runtime) for levels, unit in rounded]
         return lambda states: (each(states.to(runtime.dtype)).float() for each in floats)
     products = [_integer_product(levels, unit[:, 0]) for levels, unit in rounded]
+    trim_if_grown()
 
     def project(states: Tensor) -> Iterator[Tensor]:
         # A sum that varied in its last bit with the batch could round to another level.
@@ -67,8 +69,7 @@ def _unit(rows: Tensor, most: int) -> Tensor:
 def _as_bytes(rows: Tensor, most: int, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
     """The rows as whole numbers up to `most`, and their unit. It overwrites `rows`."""
     unit, zero = _unit(rows, most), 0 if dtype.is_signed else _ZERO
-    torch.addcdiv(rows.new_tensor(_ROUNDER + zero), rows, unit, out=rows)
-    return rows.view(torch.int32).to(dtype), unit
+    return rows.div_(unit).add_(_ROUNDER + zero).view(torch.int32).to(dtype), unit
 
 
 def _turned(rows: Tensor) -> Tensor:

@@ -42,7 +42,7 @@ class Lora:
         if module not in self.factors:
             return weight
         down, up = self.factors[module]
-        return weight.float() + self.scale * up @ down
+        return (self.scale * up @ down).add_(weight)
 
     def merge_into(self, module: str, weight: Tensor) -> None:
         """`weight` is in float32."""

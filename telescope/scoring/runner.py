@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -10,13 +11,14 @@ from cachetools import LRUCache
 
 from telescope.errors import CancelledError
 from telescope.models.batch_model import BatchModel, Floats, Results, TokenIds, awaited
+from telescope.models.heap import trim_if_grown
 from telescope.monitor import BatchReport, Monitor
 from telescope.scoring.batching import plan_batches
 from telescope.settings import BatchLimits
 
 _log = logging.getLogger(__name__)
 
-_BYTES_AS_A_TOKEN = 512  # so that an encoder's large results count for more than their tokens
+_BYTES_AS_A_TOKEN = 128  # so that an encoder's large results count for more than their tokens
 
 
 class ResultStore(Protocol):
@@ -26,22 +28,22 @@ class ResultStore(Protocol):
 
 
 class RecentResults:
-    """Spam repeats, so the results of the latest `max_tokens` tokens are kept."""
+    """Spam repeats, so each model's results for its latest `max_tokens` tokens are kept."""
 
     def __init__(self, max_tokens: int = 250_000) -> None:
-        self._results: LRUCache[tuple[str, TokenIds], tuple[int, Floats]] = LRUCache(
-            max_tokens, getsizeof=lambda entry: entry[0]
+        self._results: dict[str, LRUCache[TokenIds, tuple[int, Floats]]] = defaultdict(
+            lambda: LRUCache(max_tokens, getsizeof=lambda entry: entry[0])
         )
 
     def get(self, key: str, ids: TokenIds) -> Floats | None:
-        entry = self._results.get((key, ids))
+        entry = self._results[key].get(ids)
         return None if entry is None else entry[1]
 
     def put(self, key: str, results: dict[TokenIds, Floats]) -> None:
         for ids, result in results.items():
             size = len(ids) + result.nbytes // _BYTES_AS_A_TOKEN
-            if size <= self._results.maxsize:
-                self._results[key, ids] = size, result
+            if size <= self._results[key].maxsize:
+                self._results[key][ids] = size, result
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class BatchRunner:
             self._report(model, batch, time.perf_counter() - last)
             self.store.put(model.key, fresh)
             results.update(fresh)
+            trim_if_grown()
             last = time.perf_counter()
         return [results[ids] for ids in sequences]
 

@@ -53,7 +53,11 @@ class Scorer:
         return known
 
     def measure(
-        self, posts: Sequence[PreparedPost], runner: BatchRunner, cut: CascadeCut | None
+        self,
+        posts: Sequence[PreparedPost],
+        runner: BatchRunner,
+        cut: CascadeCut | None,
+        first_tier: int = 0,
     ) -> list[Measurement]:
         """With a `cut`, each tier of the cascade reads only what the one before did not clear."""
         known: NumbersByText = defaultdict(dict)
@@ -66,7 +70,7 @@ class Scorer:
             return {at: _measured(post, names, known) for at, post in waiting.items()}
 
         if cut:
-            for tier in self.combiner.tiers:
+            for tier in self.combiner.tiers[first_tier:]:
                 for at, segments in read(tier.parts).items():
                     if segments and (cleared := self._cleared(posts[at], segments, tier, cut)):
                         done[at] = cleared

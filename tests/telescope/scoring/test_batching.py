@@ -90,6 +90,14 @@ def test_recent_results_forget_the_least_recently_used():
     assert [store.get("key", (n, n)) for n in (1, 2, 3)] == [1, None, 3]
 
 
+def test_one_models_large_results_do_not_push_out_anothers():
+    store = RecentResults(max_tokens=1000)
+    store.put("pair", {(1, 1): np.array(1)})
+    store.put("encoder", {(n, n): np.zeros(10_000, np.float32) for n in range(100)})
+    assert store.get("pair", (1, 1)) == 1
+    assert sum(store.get("encoder", (n, n)) is not None for n in range(100)) == 3
+
+
 class Watching(Monitor):
     def __init__(self, stop_after=None):
         self.stop_after, self.batches, self.too_large = stop_after, 0, []
