@@ -14,12 +14,20 @@ from calibrate.data.examples import Example
 from calibrate.data.samples import Sample
 from calibrate.data.scoring import CachedScoring
 from calibrate.fitting.calibration import Calibration, Goal, calibrated_on_sample
-from calibrate.training.fused import Draw, FusedRecipe, Plan, train_fused
+from calibrate.training.fused import FusedRecipe, Plan, train_fused
 from calibrate.training.pair import PairOptions
+from calibrate.training.passes import Draw
 from calibrate.training.run import TrainingRun
 from recipes import accounts, held_out
 from recipes.continuations import SMOLLM2, continued
-from recipes.corpus_rows import generated_rows, human_rows, long_human_rows, split, training_rows
+from recipes.corpus_rows import (
+    POSTS,
+    generated_rows,
+    human_rows,
+    long_human_rows,
+    split,
+    training_rows,
+)
 from recipes.open_data import BUILT_IN, Row, read_corpus
 from recipes.sources import LEFT_OUT
 from recipes.unknown_sources import shift, shifted
@@ -31,13 +39,15 @@ from telescope.text.sameness import text_digest
 MODEL_CARD = "README.md"
 
 RECIPE = FusedRecipe(SMOLLM2, pair=PairOptions(steps=32))
-FIRST_PASS, SECOND_PASS = 16_000, 10_000  # excerpts
+FIRST_PASS, SECOND_PASS, THIRD_PASS = 16_000, 10_000, 9_000  # excerpts of each reading
 HELD_HUMAN, HELD_GENERATED = 150, 700  # for the combiner: of each language, and of all
 CALIBRATION = {"es": 3100, "pt": 3100, "en": 3100, "ca": 800, "gl": 800, "eu": 800}
 LONG_TEXTS = 110  # of each language
 FPR = 0.01
 # It leaves a tenth of the false positives to the pair, which calibration does not run.
 PAIR_SHIFT = 0.04
+# Later passes widen the gap that the trial shows. This holds the validation sources to the rate.
+LEAST_SHIFT = 0.1
 
 
 def examples(rows: Sequence[Row]) -> list[Example]:
@@ -50,6 +60,24 @@ def examples(rows: Sequence[Row]) -> list[Example]:
 def known(rows: Sequence[Row]) -> list[Row]:
     """Less the left-out sources and their translations."""
     return [row for row in rows if row.get("origin", row["source"]) not in LEFT_OUT]
+
+
+def passes(rows: Sequence[Row]) -> list[list[Draw]]:
+    """The third is two readings: one without `written`, and one with nearly all of it.
+
+    That is the only source of generated posts in the smaller languages.
+    """
+    without = [row for row in rows if row["source"] != "written"]
+    written = [
+        row | {"source": f"{row['generator']}, {'post' if row['domain'] in POSTS else 'article'}"}
+        for row in rows
+        if row["source"] == "written"
+    ]
+    return [
+        [Draw(examples(known(rows)), FIRST_PASS)],
+        [Draw(examples(rows), SECOND_PASS)],
+        [Draw(examples(own), THIRD_PASS) for own in (without, without + written)],
+    ]
 
 
 def calibration_on(profile: Profile, people: Sequence[Row], settings: Settings) -> Calibration:
@@ -81,8 +109,8 @@ def main(data: Path, work: Path = Path("build/default"), trial: bool = False) ->
     for_combiner = [row for own in humans.values() for row in own[:HELD_HUMAN]]
     for_combiner += generated_rows(held, HELD_GENERATED)
 
-    first = Draw(examples(known(rows)), FIRST_PASS)
-    plan = Plan([first], examples(known(for_combiner)))
+    draws = passes(rows)
+    plan = Plan(draws[:1], examples(known(for_combiner)))
     profile = Profile("trial", train_fused(plan, RECIPE, settings, seed=0))
     of_known = [row for own in humans.values() for row in known(own[HELD_HUMAN:])[:150]]
     result = calibration_on(profile, of_known, settings)
@@ -92,16 +120,16 @@ def main(data: Path, work: Path = Path("build/default"), trial: bool = False) ->
     if trial:
         return
 
-    plan = Plan([first, Draw(examples(rows), SECOND_PASS)], examples(for_combiner))
+    people = [row for name, own in humans.items() for row in own[HELD_HUMAN:][: CALIBRATION[name]]]
+    plan = Plan(draws, examples(for_combiner), unlabelled=examples(people))
     digests = frozenset(text_digest(row["text"]) for row in rows + for_combiner)
     spec = train_fused(plan, RECIPE, settings, seed=0)
-    people = [row for name, own in humans.items() for row in own[HELD_HUMAN:][: CALIBRATION[name]]]
     people += long_human_rows(held, LONG_TEXTS)
     result = calibration_on(Profile("default", spec, training_digests=digests), people, settings)
 
     folder = work / "default"
     shutil.rmtree(folder, ignore_errors=True)
-    result.profile.save(folder, shifted(result.table, by + PAIR_SHIFT))
+    result.profile.save(folder, shifted(result.table, max(by, LEAST_SHIFT) + PAIR_SHIFT))
     accounts.fit(data, folder, posts=6, most_people=40, crop=200)
     shutil.copy(BUILT_IN / "default" / MODEL_CARD, folder)
     shutil.rmtree(BUILT_IN / "default")

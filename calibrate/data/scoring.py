@@ -77,12 +77,12 @@ class CachedScoring:
         with self._runner(len(posts), unseen) as runner:
             return self.pipeline.measure_prepared(prepared, self._cut, runner)
 
-    def numbers(self, segments: Sequence[str]) -> NumbersByText:
-        """What each part of the first scorer makes of clean texts, to fit a combiner on."""
+    def numbers(self, names: Sequence[str], segments: Sequence[str]) -> NumbersByText:
+        """What those parts of the first scorer make of clean texts, to fit a combiner on."""
         scorer = self.pipeline.scorers[0]
-        unseen = self._unseen_tokens(scorer.parts.values(), segments)
+        unseen = self._unseen_tokens([scorer.parts[name] for name in names], segments)
         with self._runner(len(segments), unseen) as runner:
-            return scorer.numbers(scorer.parts, segments, runner)
+            return scorer.numbers(names, segments, runner)
 
     def states(self, probe: ProbePart, segments: Sequence[str]) -> list[Floats | None]:
         """The encoder's pooled states for clean texts, to fit a probe on."""

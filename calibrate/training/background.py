@@ -66,8 +66,9 @@ class Background:
         return cls(**own) if own else None
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """The two large ones take half the space, and need no more digits."""
-        halved = {name: getattr(self, name).astype(np.float16) for name in ("factors", "sketch")}
+        """The large ones take half the space, and need no more digits."""
+        large = "centres", "factors", "sketch"
+        halved = {name: getattr(self, name).astype(np.float16) for name in large}
         return {_PREFIX + name: array for name, array in (vars(self) | halved).items()}
 
     def standardised(self, direction: Floats) -> Floats:

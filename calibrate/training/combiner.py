@@ -34,7 +34,13 @@ Test = dict[str, Array]  # by part: a weight for each of its numbers, then a bia
 class Combination:
     arrays: dict[str, Array]  # to store
     scores: Array  # of the texts that it was fitted on
-    threshold: float  # about where calibration will put it
+
+    def style(self, language: str, found: Mapping[str, Numbers]) -> float:
+        """That test's value, from the numbers of its parts."""
+        return sum(
+            float(self.arrays[f"test/style/{part}.{language}"] @ [*numbers.values(), 1.0])
+            for part, numbers in found.items()
+        )
 
 
 def fit_combiner(
@@ -70,7 +76,7 @@ def fit_combiner(
     scores = np.minimum(of_style, of_ratio)
     arrays["unread"] = np.array([ratio_mean, _RATIO_SLOPE])
     arrays[TAIL_SCALE] = np.array([_tail_scale(scores[is_human])])
-    return Combination(arrays, scores, threshold)
+    return Combination(arrays, scores)
 
 
 def _style(numbers: Mapping[str, Array], is_human: NDArray[np.bool_]) -> Test:

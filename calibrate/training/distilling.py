@@ -1,4 +1,4 @@
-"""Fits the cascade's first tier to the whole detector's score. It needs no labels."""
+"""Fits a tier of the cascade to the whole detector's `style` test. It needs no labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.model_selection import GroupKFold
 
-from calibrate.training.combiner import NGRAMS, Combination
+from calibrate.training.combiner import NGRAMS
+from calibrate.training.excerpts import Excerpt
 from calibrate.training.probes import Array, ridge
 from telescope.models.batch_model import Floats
 
-EARLY = "early"
+TIER_LAYERS = {"early": 1, "middle": 6}  # of 12. Tiers run in the order of their names.
+TESTS_SLACK = 0.5  # so that the pair still reads what the encoder has doubts about
 
-_FOLDS = 4
-_PENALTY = 0.1
-_LOST_SHARE = 0.005  # of the flags
-_TESTS_SLACK = 1.5  # so that the pair still reads what the encoder has doubts about
+_FOLDS = 3
+_PENALTY = 0.02
+_SLACK_ERRORS = 2.6  # a tier's slack, in its standard errors on sources left out
 
 
 @dataclass(frozen=True)
@@ -24,33 +25,40 @@ class Distilled:
     arrays: dict[str, Array]  # for the combiner
 
 
-def distil(
-    states: Floats, ngram_logits: Array | None, sources: Sequence[str], whole: Combination
-) -> Distilled:
-    """`states` are the means of the lowest layers. The slack is set on sources left out."""
-    flat = states.reshape(len(states), -1)
-    by_source = len(set(sources)) >= _FOLDS
-    groups = sources if by_source else np.arange(len(flat))
-    unseen = np.zeros(len(flat))
-    for seen, held in GroupKFold(_FOLDS).split(flat, groups=groups):
-        fitted = _fit(flat[seen], whole.scores[seen])
-        unseen[held] = flat[held] @ fitted[:-1] + fitted[-1]
+@dataclass(frozen=True)
+class Teacher:
+    excerpts: Sequence[Excerpt]
+    styles: Array
+    ngram_logits: Array | None
+    languages: Sequence[str]
 
-    inputs = {EARLY: unseen} | ({} if ngram_logits is None else {NGRAMS: ngram_logits})
-    design = np.column_stack([*inputs.values(), np.ones(len(flat))])
-    weights = np.linalg.lstsq(design, whole.scores)[0]
-    arrays = {
-        f"tier/{EARLY}/{part}": np.array([weight, weights[-1] if part == EARLY else 0.0])
-        for part, weight in zip(inputs, weights, strict=False)
-    }
-    above = design @ weights - whole.threshold
-    flagged = above[whole.scores <= max(whole.threshold, whole.scores.min())]
-    arrays[f"slack/{EARLY}"] = np.array([max(_TESTS_SLACK, np.quantile(flagged, 1 - _LOST_SHARE))])
-    arrays["slack/tests"] = np.array([_TESTS_SLACK])
+    def distil(self, tier: str, states: Floats) -> Distilled:
+        """`states` are the means of the lowest layers. The tier's part has the tier's name."""
+        flat = states.reshape(len(states), -1)
+        extra = [[each.language == name for each in self.excerpts] for name in self.languages]
+        extra += [] if self.ngram_logits is None else [self.ngram_logits.tolist()]
+        features = np.hstack([flat, np.array(extra, dtype=np.float32).T])
+        slopes, of_extra, [bias] = np.split(_fit(features, self.styles), [flat.shape[1], -1])
 
-    fitted = _fit(flat, whole.scores)
-    # A probe also gets the last layer's deviation, which the deeper states do not hold.
-    return Distilled(np.concatenate([fitted[:-1], np.zeros(states.shape[2]), fitted[-1:]]), arrays)
+        arrays = {
+            f"tier/{tier}/{tier}.{name}": np.array([1.0, own])
+            for name, own in zip(self.languages, of_extra, strict=False)
+        }
+        if self.ngram_logits is not None:
+            arrays[f"tier/{tier}/{NGRAMS}"] = np.array([of_extra[-1], 0.0])
+        slack = max(TESTS_SLACK, _SLACK_ERRORS * self._error(features))
+        arrays[f"slack/{tier}"] = np.array([slack])
+        # A probe also gets the last layer's deviation, which the deeper states do not hold.
+        return Distilled(np.concatenate([slopes, np.zeros(states.shape[2]), [bias]]), arrays)
+
+    def _error(self, features: Floats) -> float:
+        sources = [each.source for each in self.excerpts]
+        groups = sources if len(set(sources)) >= _FOLDS else np.arange(len(sources))
+        errors = np.zeros(len(features))
+        for seen, held in GroupKFold(_FOLDS).split(features, groups=groups):
+            fitted = _fit(features[seen], self.styles[seen])
+            errors[held] = features[held] @ fitted[:-1] + fitted[-1] - self.styles[held]
+        return float(np.sqrt(np.square(errors).mean()))
 
 
 def _fit(features: Floats, scores: Array) -> Array:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ _TEXTS_PER_STEP = 32
 _STEPS_SORTED_TOGETHER = 40
 _CLASSIFIER_RATE = 1e-3
 _SMOOTHING = 0.05  # a classifier that may be certain learns its sources by heart
-_COPIED_SHARE, _COPY_WEIGHT = 0.14, 0.5
+_COPY_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,14 @@ class EncoderTuning:
 
 
 @dataclass(frozen=True)
-class Pass:
+class Reading:
     excerpts: Sequence[Excerpt]
     learning_rate: float
+    copied_share: float  # of the excerpts come with a noisy copy, which must get the same logit
+
+
+# Its readings start from the same weights, and the weights that they end with are averaged.
+Pass = Sequence[Reading]
 
 
 def tune_encoder(
@@ -53,8 +59,10 @@ def tune_encoder(
     """Each pass goes on from the one before, and is kept in the cache by itself."""
     base = pinned(base)
     tuned: Path | None = None
-    for number, own in enumerate(passes, 1):
-        tuned = _after_pass(f"the encoder, pass {number}", base, tuned, own, tuning, run)
+    for number, readings in enumerate(passes, 1):
+        name = f"the encoder, pass {number}"
+        ends = [_after_reading(name, base, tuned, each, tuning, run) for each in readings]
+        tuned = run.once(["mean", [end.name for end in ends]], partial(_save_mean, ends))
     assert tuned
 
     def compress(folder: Path) -> None:
@@ -71,11 +79,18 @@ def tune_encoder(
     )
 
 
-def _after_pass(
+def _save_mean(ends: Sequence[Path], folder: Path) -> None:
+    for file in (_CHANGES_FILE, CLASSIFIER_FILE):
+        found = [load_file(end / file) for end in ends]
+        means = {name: torch.stack([each[name] for each in found]).mean(0) for name in found[0]}
+        save_file(means, folder / file)
+
+
+def _after_reading(
     name: str,
     base: ModelSpec,
     earlier: Path | None,
-    own: Pass,
+    own: Reading,
     tuning: EncoderTuning,
     run: TrainingRun,
 ) -> Path:
@@ -103,7 +118,8 @@ def _after_pass(
         def tokenise(text: str) -> TokenIds:
             return tuple(tokenizer.encode(unshouted(text)).ids)
 
-        versions = [list(map(tokenise, _versions(each.text))) for each in own.excerpts]
+        texts = [_versions(each.text, own.copied_share) for each in own.excerpts]
+        versions = [list(map(tokenise, each)) for each in texts]
         loss = _Loss(model, classifier, own.excerpts, versions, run)
         groups = [
             ([weight.requires_grad_() for weight in weights.values()], own.learning_rate),
@@ -116,14 +132,13 @@ def _after_pass(
         save_file(classifier.state_dict(), folder / CLASSIFIER_FILE)
 
     start = earlier.name if earlier else model_digest(base)
-    shape = [tuning.layers, tuning.top_layers, own.learning_rate]
+    shape = [tuning.layers, tuning.top_layers, own.learning_rate, own.copied_share]
     return run.once(["encoder", start, shape, list(own.excerpts)], make)
 
 
-def _versions(text: str) -> list[str]:
-    """Some texts come with a noisy copy, which must get the same logit."""
+def _versions(text: str, copied_share: float) -> list[str]:
     chance = random.Random(text)
-    return [text, noisy_copy(text, chance)] if chance.random() < _COPIED_SHARE else [text]
+    return [text, noisy_copy(text, chance)] if chance.random() < copied_share else [text]
 
 
 class _Loss:
@@ -157,7 +172,8 @@ class _Loss:
         labelled = binary_cross_entropy_with_logits(
             logits, self._targets[rows], self._weights[rows], reduction="sum"
         )
-        return labelled + _COPY_WEIGHT * smooth_l1_loss(of_copies, logits[copied], reduction="sum")
+        alike = smooth_l1_loss(of_copies, logits[copied].detach(), reduction="sum")
+        return labelled + _COPY_WEIGHT * alike
 
 
 def mean_states(model: Any, batch: Sequence[TokenIds], device: torch.device) -> Tensor:

@@ -1,11 +1,8 @@
 """The fused recipe, which makes `default`: a tuned encoder, n-grams and a pair, with a cascade."""
 
-import json
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -13,13 +10,14 @@ from sklearn.metrics import roc_auc_score
 from calibrate.data.examples import Example
 from calibrate.data.scoring import CachedScoring
 from calibrate.training.background import Background
-from calibrate.training.combiner import ENCODER, NGRAMS, PAIR, fit_combiner
-from calibrate.training.distilling import EARLY, distil
+from calibrate.training.combiner import ENCODER, NGRAMS, PAIR, Combination, fit_combiner
+from calibrate.training.distilling import TESTS_SLACK, TIER_LAYERS, Teacher
 from calibrate.training.encoder import EncoderTuning, Pass, tune_encoder
 from calibrate.training.excerpts import CLEANING, Excerpt, balancing_weights, excerpts_of
-from calibrate.training.mining import hardest_humans
 from calibrate.training.ngrams import fit_ngrams
+from calibrate.training.noise import noisy_copy
 from calibrate.training.pair import SEGMENT_TOKENS, PairOptions, contrast_pair
+from calibrate.training.passes import Curriculum, Draw
 from calibrate.training.probes import Array, classifier_as_probe, fit_probe, logits
 from calibrate.training.run import TrainingRun
 from calibrate.training.training_set import MIN_ROWS, by_language, drawn, hold_out
@@ -39,7 +37,7 @@ from telescope.profiles.spec import (
     ScorerSpec,
 )
 from telescope.profiles.weights import Weights
-from telescope.scoring.parts import LOGIT
+from telescope.scoring.parts import LOGIT, Numbers
 from telescope.scoring.parts.probe import ProbePart
 from telescope.settings import Settings
 
@@ -50,11 +48,7 @@ XLM_ROBERTA = ModelSpec(
 _SEGMENTS = 16
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 1200
 _TUNING = EncoderTuning(layers=12, top_layers=8, rank=96)
-_EARLY_LAYERS = 4
-_FIRST_RATE, _LATER_RATE = 6e-5, 5e-5
-_MINED_SHARE = 0.03  # of a later pass
-_MINED_FILE = "rows.json"
-_PROBE_TEXTS = 3000
+_PROBE_TEXTS, _TEXTS_A_COPY = 4500, 3
 
 
 @dataclass(frozen=True)
@@ -66,23 +60,22 @@ class FusedRecipe:
     vary: bool = True
 
 
-class Draw(NamedTuple):
-    """One pass of the encoder reads so many excerpts of these rows."""
-
-    rows: Sequence[Example]
-    excerpts: int
-
-
 @dataclass(frozen=True)
 class Plan:
-    """The combiner and the cascade are fitted on the `held` rows, which no part learns from."""
+    """The combiner is fitted on the `held` rows, which no part learns from."""
 
-    passes: Sequence[Draw]
+    passes: Sequence[Sequence[Draw]]
     held: Sequence[Example]
+    unlabelled: Sequence[Example] = ()  # more for the cascade, which decides no score
+
+    @property
+    def rows(self) -> Sequence[Example]:
+        """Those of the last draw, which the probe is fitted on."""
+        return self.passes[-1][-1].rows
 
     @property
     def languages(self) -> list[str]:
-        return sorted({row.language or "" for row in self.passes[-1].rows})
+        return sorted({row.language or "" for row in self.rows})
 
 
 def plan_for(
@@ -93,7 +86,7 @@ def plan_for(
     training, held = hold_out(rows, _HELD_OUT_SHARE, held_out or _MOST_HELD_OUT, seed)
     second = max(1, encoder_texts // 3 if encoder_texts else len(training) // 2)
     first = encoder_texts - second if encoder_texts else len(training)
-    return Plan([Draw(training, first), Draw(training, second)], held)
+    return Plan([[Draw(training, first)], [Draw(training, second)]], held)
 
 
 def train_fused(plan: Plan, recipe: FusedRecipe, settings: Settings, seed: int) -> ProfileSpec:
@@ -115,89 +108,85 @@ class _Training:
         self._plan, self._recipe, self._settings, self._seed = plan, recipe, settings, seed
         self._run = TrainingRun.from_settings(settings, seed)
         self._depth = min(_TUNING.layers, load_config(recipe.encoder).num_hidden_layers)
-        pair = contrast_pair(recipe.base, plan.passes[0].rows, recipe.pair, recipe.vary, self._run)
+        first = plan.passes[0][0].rows
+        pair = contrast_pair(recipe.base, first, recipe.pair, recipe.vary, self._run)
         self._pair = PartSpec(kind="pair", version=2, name=PAIR, **dict(pair))
 
     def profile(self) -> ProfileSpec:
-        passes = self._passes()
+        base = model_digest(pinned(self._recipe.encoder))
+        curriculum = Curriculum(self._recipe.vary, self._run, base, self._logits)
+        passes, excerpts = curriculum.passes(self._plan.passes)
         encoder = self._tuned(passes)
         parts = [self._pair, self._probe(encoder)]
         if self._recipe.ngrams:
-            ngrams = fit_ngrams([each for own in passes for each in own.excerpts])
+            ngrams = fit_ngrams(excerpts)
             parts.append(PartSpec(kind=NGRAMS, weights=self._run.stored(ngrams.arrays())))
-        return self._combined(parts, encoder)
-
-    def _passes(self) -> list[Pass]:
-        """A later pass also reads the human texts that the earlier ones found hardest."""
-        passes: list[Pass] = []
-        earlier: list[Example] = []
-        for number, draw in enumerate(self._plan.passes):
-            mined = self._mined(draw, passes) if passes else []
-            rows = drawn(draw.rows, draw.excerpts - len(mined), self._seed + number, earlier)
-            excerpts = excerpts_of(rows, self._recipe.vary, self._seed + number) + mined
-            passes.append(Pass(excerpts, _LATER_RATE if passes else _FIRST_RATE))
-            earlier += rows
-        return passes
-
-    def _mined(self, draw: Draw, earlier: Sequence[Pass]) -> list[Excerpt]:
-        if not (count := round(_MINED_SHARE * draw.excerpts)):
-            return []
-        humans = [row for row in draw.rows if row.label == "human"]
-
-        def excerpts(row: int) -> list[Excerpt]:
-            return excerpts_of([humans[row]], self._recipe.vary, self._seed - 1)
-
-        def mine(folder: Path) -> None:
-            rows = {each: row for row in range(len(humans)) for each in excerpts(row)}
-            ngrams = fit_ngrams(earlier[-1].excerpts)
-            found = hardest_humans(list(rows), count, ngrams, partial(self._logits, earlier))
-            (folder / _MINED_FILE).write_text(json.dumps([rows[each] for each in found]))
-
-        learned = [model_digest(pinned(self._recipe.encoder)), [own.excerpts for own in earlier]]
-        folder = self._run.once(["mined", learned, [row.text for row in humans], count], mine)
-        mined = json.loads((folder / _MINED_FILE).read_bytes())
-        return [each for row in mined for each in excerpts(row)]
+        return self._with_cascade(parts, encoder, self._combination(parts))
 
     def _tuned(self, passes: Sequence[Pass]) -> EncoderSpec:
         tuning = EncoderTuning(self._depth, _TUNING.top_layers, _TUNING.rank)
         return tune_encoder(self._recipe.encoder, passes, tuning, self._run)
 
+    def _probe_excerpts(self) -> list[Excerpt]:
+        rows = drawn(self._plan.rows, min(_PROBE_TEXTS, len(self._plan.rows)), self._seed - 2)
+        return excerpts_of(rows, self._recipe.vary, self._seed - 2)
+
     def _probe(self, encoder: EncoderSpec) -> PartSpec:
         """It gives two logits, and its file also describes human text, for `adapt`."""
-        rows = self._plan.passes[-1].rows
-        rows = drawn(rows, min(_PROBE_TEXTS, len(rows)), self._seed - 2)
-        excerpts = excerpts_of(rows, self._recipe.vary, self._seed - 2)
-        states = self._states(encoder, [each.text for each in excerpts])
+        excerpts = self._probe_excerpts()
+        texts = [each.text for each in excerpts]
+        copies = [noisy_copy(text, random.Random(text)) for text in texts[::_TEXTS_A_COPY]]
+        states, noisy = np.split(self._states(encoder, texts + copies), [len(texts)])
         is_human = [each.is_human for each in excerpts]
-        probe = fit_probe(states, is_human, balancing_weights(excerpts))
+        shifts = noisy - states[::_TEXTS_A_COPY]
+        probe = fit_probe(states, is_human, balancing_weights(excerpts), shifts)
         kinds = [each.source or each.language for each in excerpts if each.is_human]
         background = Background.fit(states[is_human], kinds, probe)
         probes = np.array([_classifier(encoder, states), probe])
         weights = self._run.stored({ENCODER: probes, **background.arrays()})
         return PartSpec(kind="probe", name=ENCODER, encoder=encoder, weights=weights)
 
-    def _combined(self, parts: list[PartSpec], encoder: EncoderSpec) -> ProfileSpec:
+    def _combination(self, parts: list[PartSpec]) -> Combination:
         held = excerpts_of(self._plan.held, vary=False, seed=self._seed)
-        found = self._scoring(parts).numbers([each.text for each in held])
-        held = [each for each in held if all(found[each.text].values())]
+        held, numbers = self._numbers(parts, held, with_pair=True)
         _check_held(held)
-        numbers = [{name: own or {} for name, own in found[e.text].items()} for e in held]
         whole = fit_combiner(held, numbers, self._plan.languages)
         auroc = roc_auc_score([each.is_human for each in held], whole.scores)
         note(f"AUROC on the {len(held):,} texts that were kept from training: {auroc:.3f}.")
+        return whole
 
-        layers = max(1, self._depth * _EARLY_LAYERS // _TUNING.layers)
-        states = self._states(encoder, [each.text for each in held])[:, :layers]
-        ngrams = np.array([n[NGRAMS][LOGIT] for n in numbers]) if self._recipe.ngrams else None
-        tier = distil(states, ngrams, [each.source for each in held], whole)
-        early = PartSpec(
-            kind="probe",
-            name=EARLY,
-            encoder=encoder.model_copy(update={"layers": layers}),
-            weights=self._run.stored({EARLY: tier.probe}),
+    def _with_cascade(
+        self, parts: list[PartSpec], encoder: EncoderSpec, whole: Combination
+    ) -> ProfileSpec:
+        rows = [*self._plan.held, *self._plan.unlabelled]
+        excerpts = self._probe_excerpts() + excerpts_of(rows, vary=False, seed=self._seed)
+        excerpts, numbers = self._numbers(parts, excerpts, with_pair=False)
+        teacher = Teacher(
+            excerpts,
+            np.array([whole.style(e.language, n) for e, n in zip(excerpts, numbers, strict=True)]),
+            np.array([n[NGRAMS][LOGIT] for n in numbers]) if self._recipe.ngrams else None,
+            self._plan.languages,
         )
-        weights = self._run.stored(whole.arrays | tier.arrays)
-        return self._spec([*parts, early], CombinerSpec(kind="minimum", weights=weights))
+        states = self._states(encoder, [each.text for each in excerpts])
+        arrays, tiers = whole.arrays | {"slack/tests": np.array([TESTS_SLACK])}, []
+        for name, usual in TIER_LAYERS.items():
+            layers = max(1, self._depth * usual // _TUNING.layers)
+            tier = teacher.distil(name, states[:, :layers])
+            lowest = encoder.model_copy(update={"layers": layers})
+            weights = self._run.stored({name: tier.probe})
+            tiers.append(PartSpec(kind="probe", name=name, encoder=lowest, weights=weights))
+            arrays |= tier.arrays
+        combiner = CombinerSpec(kind="minimum", weights=self._run.stored(arrays))
+        return self._spec(parts + tiers, combiner)
+
+    def _numbers(
+        self, parts: list[PartSpec], excerpts: Sequence[Excerpt], with_pair: bool
+    ) -> tuple[list[Excerpt], list[dict[str, Numbers]]]:
+        """The excerpts that every part could read, and each part's numbers for them."""
+        names = [part.name or part.kind for part in parts if with_pair or not part.pair]
+        found = self._scoring(parts).numbers(names, [each.text for each in excerpts])
+        read = [each for each in excerpts if all(found[each.text].values())]
+        return read, [{name: own or {} for name, own in found[e.text].items()} for e in read]
 
     def _logits(self, passes: Sequence[Pass], texts: Sequence[str]) -> Array:
         encoder = self._tuned(passes)

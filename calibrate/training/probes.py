@@ -4,19 +4,29 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import Ridge
+from scipy.linalg import solve
 
 from telescope.models.batch_model import Floats
 
 Array = NDArray[np.float64]
 
 _PENALTY = 0.3  # for each text: strong, since a probe that fits its sources closely travels badly
+_SHIFT_WEIGHT = 4.0  # of all the shifts, against all the texts
 
 
-def fit_probe(states: Floats, is_human: Sequence[bool], weights: Sequence[float]) -> Array:
-    """The mean of one ridge classifier for each row of the states, so that no layer takes over."""
+def fit_probe(
+    states: Floats, is_human: Sequence[bool], weights: Sequence[float], shifts: Floats
+) -> Array:
+    """The mean of one ridge classifier for each row of the states, so that no layer takes over.
+
+    `shifts` are what noise added to some texts' states. The probe learns to ignore them.
+    """
     signs = np.where(is_human, 1.0, -1.0)
-    fitted = [ridge(rows, signs, weights, _PENALTY) for rows in states.transpose(1, 0, 2)]
+    scale = np.float32(np.sqrt(_SHIFT_WEIGHT * np.sum(weights) / len(shifts)))
+    fitted = [
+        ridge(states[:, row], signs, weights, _PENALTY, scale * shifts[:, row])
+        for row in range(states.shape[1])
+    ]
     slopes = np.concatenate([each[:-1] for each in fitted])
     mean: Array = np.append(slopes, sum(each[-1] for each in fitted)) / len(fitted)
     return mean
@@ -34,10 +44,21 @@ def logits(probe: Array, states: Floats) -> Array:
     return found
 
 
-def ridge(features: Floats, targets: Array, weights: Sequence[float], penalty: float) -> Array:
-    """The slopes, then the bias."""
-    centre, spread = features.mean(axis=0), features.std(axis=0) + 1e-6
-    model = Ridge(alpha=penalty * float(np.sum(weights)), solver="cholesky", copy_X=False)
-    model.fit((features - centre) / spread, targets, weights)
-    slopes = model.coef_.astype(np.float64) / spread
-    return np.append(slopes, model.intercept_ - slopes @ centre)
+def ridge(
+    features: Floats,
+    targets: Array,
+    weights: Sequence[float],
+    penalty: float,
+    ignored: Floats | None = None,
+) -> Array:
+    """The slopes, then the bias. Each row of `ignored` is a change that should move nothing."""
+    own = np.array(weights, dtype=np.float32)
+    centre, mean = own @ features / own.sum(), np.average(targets, weights=own)
+    spread = features.std(axis=0) + 1e-6
+    rows = (features - centre) / spread * np.sqrt(own)[:, None]
+    products = rows.T @ rows + penalty * own.sum() * np.eye(len(spread), dtype=np.float32)
+    if ignored is not None:
+        products += (ignored / spread).T @ (ignored / spread)
+    wanted = rows.T @ ((targets - mean) * np.sqrt(own)).astype(np.float32)
+    slopes = solve(products, wanted, assume_a="pos").astype(np.float64) / spread
+    return np.append(slopes, mean - slopes @ centre)

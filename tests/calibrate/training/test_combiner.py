@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from calibrate.training.combiner import fit_combiner
-from calibrate.training.distilling import distil
+from calibrate.training.distilling import Teacher
 from calibrate.training.excerpts import Excerpt
-from calibrate.training.mining import hardest_humans
+from calibrate.training.mining import hardest_humans, less_the_easiest
 
 
 def made_up(count=6000):
@@ -45,8 +45,9 @@ def test_the_pair_never_clears_a_text_and_takes_few_of_the_false_positives(fitte
     )
     assert np.minimum(style, ratio) == pytest.approx(whole.scores)
     is_human = np.array([each.is_human for each in excerpts])
-    assert (style[is_human] < whole.threshold).mean() == pytest.approx(0.01, abs=0.001)
-    assert (ratio[is_human] < whole.threshold).mean() < 0.002
+    assert (ratio[is_human] < np.quantile(style[is_human], 0.01)).mean() < 0.002
+    cheap = {part: numbers for part, numbers in found[7].items() if part != "statistics"}
+    assert whole.style(excerpts[7].language, cheap) == pytest.approx(style[7])
 
 
 def test_human_text_scores_alike_in_every_language(fitted):
@@ -61,12 +62,24 @@ def test_human_text_scores_alike_in_every_language(fitted):
 def test_a_first_tier_that_knows_less_gets_more_slack(fitted):
     excerpts, _, whole = fitted
     noise = np.random.default_rng(1).normal(size=(len(excerpts), 1, 4))
-    sources = [each.source for each in excerpts]
+    teacher = Teacher(excerpts, whole.scores, None, ["es", "eu"])
     sharp, blurred = (
-        distil(whole.scores[:, None, None] + blur * noise, None, sources, whole)
-        for blur in (0.1, 20)
+        teacher.distil("early", whole.scores[:, None, None] + blur * noise) for blur in (0.1, 20)
     )
     assert sharp.arrays["slack/early"] < blurred.arrays["slack/early"]
+
+
+def test_a_stored_tier_gives_the_score_that_it_was_taught(fitted):
+    excerpts, chance = fitted[0], np.random.default_rng(1)
+    states, ngrams = chance.normal(size=(len(excerpts), 1, 2)), chance.normal(size=len(excerpts))
+    is_basque = np.array([each.language == "eu" for each in excerpts])
+    styles = states[:, 0] @ [1, -1] + 0.5 * ngrams + is_basque + 2
+    tier = Teacher(excerpts, styles, ngrams, ["es", "eu"]).distil("early", states)
+    for at in (0, 6):
+        logit = tier.probe @ [*states[at, 0], 9, 9, 1]
+        found = tier.arrays[f"tier/early/early.{excerpts[at].language}"] @ [logit, 1]
+        found += tier.arrays["tier/early/ngrams"] @ [ngrams[at], 1]
+        assert found == pytest.approx(styles[at], abs=0.1)
 
 
 def test_mining_takes_the_hardest_texts_of_many_sources():
@@ -76,3 +89,13 @@ def test_mining_takes_the_hardest_texts_of_many_sources():
     humans = [Excerpt(str(n), True, "es", "odd" if n < 300 else str(n % 40)) for n in range(900)]
     found = hardest_humans(humans, 50, ByNumber, lambda texts: np.array(texts, dtype=float))
     assert [int(each.text) for each in found] == [*range(9), *range(300, 341)]
+
+
+def test_each_label_loses_its_own_easiest_texts():
+    class ByNumber:
+        logit = staticmethod(float)
+
+    humans = [Excerpt(str(n), True, "es", "") for n in (9, -1, 8, 7)]
+    generated = [Excerpt(str(n), False, "es", "") for n in (-2, 1, -1, 0)]
+    kept = less_the_easiest(humans + generated, 4, ByNumber)
+    assert [int(each.text) for each in kept] == [-1, 7, 1, 0]

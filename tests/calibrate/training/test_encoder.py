@@ -4,7 +4,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from calibrate.training.encoder import EncoderTuning, Pass, tune_encoder
+from calibrate.training.encoder import EncoderTuning, Reading, tune_encoder
 from calibrate.training.excerpts import Excerpt
 from calibrate.training.low_rank import save_as_lora
 from calibrate.training.run import TrainingRun
@@ -40,18 +40,24 @@ def changes(spec):
 
 
 def test_only_the_top_layers_change(tuned):
-    found = changes(tuned(Pass(excerpts(96, 0), 0.01)))
+    found = changes(tuned([Reading(excerpts(96, 0), 0.01, 0.2)]))
     assert len(found) == 6
     assert all(".layer.1." in name and change.abs().max() > 0 for name, change in found.items())
 
 
 def test_a_later_pass_goes_on_from_the_earlier_one(tuned):
-    first = Pass(excerpts(96, 0), 0.01)
-    before, after = tuned(first), tuned(first, Pass(excerpts(32, 1), 0.0))
+    first = [Reading(excerpts(96, 0), 0.01, 0.2)]
+    before, after = tuned(first), tuned(first, [Reading(excerpts(32, 1), 0.0, 0.2)])
     assert after.adapter != before.adapter
     torch.testing.assert_close(changes(after), changes(before), atol=1e-3, rtol=0)
     classifiers = [load_file(f"{each.adapter}/{CLASSIFIER_FILE}") for each in (before, after)]
     torch.testing.assert_close(*classifiers, atol=2e-3, rtol=0)  # one step of its own
+
+
+def test_the_readings_of_a_pass_start_alike_and_are_averaged(tuned):
+    moving, still = Reading(excerpts(96, 0), 0.01, 0.2), Reading(excerpts(32, 1), 0.0, 0.2)
+    halved = {name: change / 2 for name, change in changes(tuned([moving])).items()}
+    torch.testing.assert_close(changes(tuned([moving, still])), halved, atol=1e-3, rtol=0)
 
 
 def test_the_adapter_keeps_the_strongest_directions_of_a_change(tmp_path):

@@ -124,7 +124,7 @@ def test_a_fused_profile_is_calibrated_adapted_and_served_with_its_cascade(
 
 def test_the_fused_recipe_takes_other_models_and_does_without_ngrams(train_fused, measure):
     scorer = train_fused("--no-ngrams", "--no-vary", kind="bloom", encoder="bert")
-    assert list(scorer.named_parts) == ["statistics", "encoder", "early"]
+    assert list(scorer.named_parts) == ["statistics", "encoder", "early", "middle"]
     assert measure("--objective=fpr")["overall"]["auroc"]["value"] > 0.8
 
 
