@@ -88,8 +88,7 @@ def test_a_human_opening_hides_few_generated_bodies(default):
     assert alone.label == "human"
     assert kept
     assert all(verdict.spans[-1][1] > len(opening) for verdict in kept)
-    if len(kept) < 0.75 * len(flagged):
-        pytest.xfail(f"{len(kept)} of {len(flagged)}: a segment that holds both scores as neither")
+    assert len(kept) >= 0.75 * len(flagged)
 
 
 @needs_shared
