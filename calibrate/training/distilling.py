@@ -8,7 +8,7 @@ from sklearn.model_selection import GroupKFold
 
 from calibrate.training.combiner import NGRAMS
 from calibrate.training.excerpts import Excerpt
-from calibrate.training.probes import Array, ridge
+from calibrate.training.probes import Array, logits, ridge
 from telescope.models.batch_model import Floats
 
 TIER_LAYERS = {"early": 1, "middle": 6}  # of 12. Tiers run in the order of their names.
@@ -57,7 +57,7 @@ class Teacher:
         errors = np.zeros(len(features))
         for seen, held in GroupKFold(_FOLDS).split(features, groups=groups):
             fitted = _fit(features[seen], self.styles[seen])
-            errors[held] = features[held] @ fitted[:-1] + fitted[-1] - self.styles[held]
+            errors[held] = logits(fitted, features[held]) - self.styles[held]
         return float(np.sqrt(np.square(errors).mean()))
 
 

@@ -58,7 +58,8 @@ def ridge(
     rows = (features - centre) / spread * np.sqrt(own)[:, None]
     products = rows.T @ rows + penalty * own.sum() * np.eye(len(spread), dtype=np.float32)
     if ignored is not None:
-        products += (ignored / spread).T @ (ignored / spread)
+        changes = ignored / spread
+        products += changes.T @ changes
     wanted = rows.T @ ((targets - mean) * np.sqrt(own)).astype(np.float32)
     slopes = solve(products, wanted, assume_a="pos").astype(np.float64) / spread
     return np.append(slopes, mean - slopes @ centre)
