@@ -37,7 +37,7 @@ def parse(record: bytes) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--profile", default="default", help="gives the tokenizer and the limits")
-    parser.add_argument("--cleaning", nargs="+", default=["standard-2"], choices=get_args(Cleaning))
+    parser.add_argument("--cleaning", nargs="+", default=["standard-3"], choices=get_args(Cleaning))
     parser.add_argument("--markup", nargs="*", default=get_args(Markup), choices=get_args(Markup))
     parser.add_argument("--bytes", type=int, default=MAX_RECORD_BYTES)
     parser.add_argument("--mixtures", type=int, default=10, help="random posts to add")

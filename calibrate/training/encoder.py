@@ -25,7 +25,7 @@ from telescope.profiles.adapter import CLASSIFIER_FILE
 from telescope.profiles.fingerprint import model_digest
 from telescope.profiles.spec import EncoderSpec, ModelSpec
 from telescope.scoring.batching import plan_batches
-from telescope.scoring.parts.probe import unshouted
+from telescope.text.capitals import unshouted
 
 _CHANGES_FILE = "changes.safetensors"
 _TEXTS_PER_STEP = 32

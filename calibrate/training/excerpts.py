@@ -15,7 +15,7 @@ from calibrate.training.noise import with_noise, without_accents
 from calibrate.training.training_set import source_of
 from telescope.text.cleaning import Cleaning, clean
 
-CLEANING: Cleaning = "standard-2"
+CLEANING: Cleaning = "standard-3"
 
 _MAX_CHARACTERS = 10_000
 _SHORTEST, _LONGEST_POST, _LONGEST = 80, 340, 700  # characters

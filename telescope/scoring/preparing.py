@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from telescope.post import Markup, Post
 from telescope.profiles.spec import ModelSpec, ProfileSpec
 from telescope.scoring.measurement import Measurement
-from telescope.text.cleaning import CleanText, clean_traced, without_short_runs
+from telescope.text.cleaning import SEE_THROUGH, CleanText, clean_traced, without_short_runs
 from telescope.text.language import identify, is_known, language_code, prose_of
 from telescope.text.markup import ShownText, shown_text
 from telescope.text.sameness import hex_digest
@@ -66,7 +66,7 @@ class Preparer:
             prepared = left_out if left_out.segments else own
 
         evasion = set(prepared.unscored.evasion)
-        if self.spec.cleaning == "standard-2" and shown.has_encoded_letters:
+        if self.spec.cleaning in SEE_THROUGH and shown.has_encoded_letters:
             evasion.add("encoded_letters")
         unscored = replace(
             prepared.unscored,
@@ -93,7 +93,7 @@ class Preparer:
     def _prepare(self, text: TracedText, language_of: _LanguageOf) -> PreparedPost:
         cleaned = clean_traced(text, self.spec.cleaning, self._token_limit * _CHARACTERS_PER_TOKEN)
         prepared = self._prepare_clean(cleaned, language_of)
-        if prepared.unscored.reason == "unscorable" and self.spec.cleaning == "standard-2":
+        if prepared.unscored.reason == "unscorable" and self.spec.cleaning in SEE_THROUGH:
             # Ten emoji are enough tokens to make a short post count as a repetition.
             shorter = without_short_runs(cleaned)
             if shorter.text != cleaned.text:

@@ -11,6 +11,7 @@ import regex
 
 from telescope.post import replace_surrogates
 from telescope.text.accents import normalized
+from telescope.text.capitals import in_sentence_case
 from telescope.text.decoding import decode
 from telescope.text.lookalikes import restore_lookalikes
 from telescope.text.padding import SHORT_RUN, remove_padding
@@ -18,7 +19,8 @@ from telescope.text.separators import restore_words
 from telescope.text.tracing import Origin, TracedText, same_span
 from telescope.verdict import Evasion
 
-Cleaning = Literal["none", "standard", "standard-2"]
+Cleaning = Literal["none", "standard", "standard-2", "standard-3"]
+SEE_THROUGH: tuple[Cleaning, ...] = ("standard-2", "standard-3")  # they undo every disguise
 
 # Every repeat that can fail is bounded, so that the time is linear in the text.
 LINK_OR_HANDLE = regex.compile(
@@ -75,7 +77,10 @@ def clean_traced(text: TracedText, cleaning: Cleaning, max_characters: int) -> C
         kept = replace_surrogates(text.text[:max_characters])
         return CleanText(kept, len(text.text) > max_characters, origin=text.origin)
     read = text.within_reach(max_characters)
-    cleaned = (_clean_words if cleaning == "standard" else _see_through)(read, max_characters)
+    cleaned = (_see_through if cleaning in SEE_THROUGH else _clean_words)(read, max_characters)
+    if cleaning == "standard-3":
+        calm = in_sentence_case(TracedText(cleaned.text, cleaned.original_span))
+        cleaned = CleanText(calm.text, cleaned.truncated, cleaned.evasion, origin=calm.origin)
     return cleaned if read is text else replace(cleaned, truncated=True)
 
 

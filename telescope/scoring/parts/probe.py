@@ -4,27 +4,16 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-import regex
 
 from telescope.models.batch_model import Floats
 from telescope.profiles.spec import PartSpec
 from telescope.profiles.weights import Weights
 from telescope.scoring.parts import LOGIT, Numbers, Part
 from telescope.scoring.runner import BatchRunner
+from telescope.text.capitals import unshouted
 
 if TYPE_CHECKING:
     from telescope.models.loaded import LoadedModels
-
-_CAPITAL, _SMALL = regex.compile(r"\p{Lu}"), regex.compile(r"\p{Ll}")
-_SENTENCE_START = regex.compile(r"(?:^|[.!?] )[\"'¿¡(]?\p{Ll}")
-_MOST_CAPITALS = 0.4  # for each small letter
-
-
-def unshouted(text: str) -> str:
-    """An encoder reads words in capitals as other words, so they would hide any style."""
-    if len(_CAPITAL.findall(text)) <= _MOST_CAPITALS * len(_SMALL.findall(text)):
-        return text
-    return str(_SENTENCE_START.sub(lambda start: start[0].upper(), text.lower()))
 
 
 class ProbePart(Part):

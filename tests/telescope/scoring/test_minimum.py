@@ -9,7 +9,7 @@ from telescope.profiles.spec import CombinerSpec
 from telescope.profiles.weights import save_weights
 from telescope.scoring.combiners import Measured
 from telescope.scoring.combiners.minimum import MinimumCombiner
-from telescope.scoring.parts.probe import unshouted
+from telescope.text.capitals import unshouted
 from tests.support.release import RELEASE
 
 WEIGHTS = {

@@ -56,6 +56,16 @@ def test_a_run_of_combining_marks_is_cut():
     assert cleaned("x" + "\u0316" * 5000 + " y").text == "x" + "\u0316" * 30 + " y"
 
 
-@given(st.text(st.characters()), st.sampled_from(["none", "standard", "standard-2"]))
+@given(st.text(st.characters()), st.sampled_from(["none", "standard", "standard-2", "standard-3"]))
 def test_clean_text_can_always_be_encoded(text, cleaning):
     assert clean(text, cleaning, 50).text.encode().decode() == clean(text, cleaning, 50).text
+
+
+def test_capitals_are_undone_and_still_traced_to_the_original():
+    typed = "@ANA  İZMİR IS FAR. ¿WHO GOES THERE?"
+    found = clean(typed, "standard-3", 999)
+    assert found.text.endswith(" is far. ¿Who goes there?")
+    start, end = found.original_span(found.text.index("goes"), len(found.text))
+    assert typed[start:end] == "GOES THERE?"
+    assert clean("The NATO summit is far away.", "standard-3", 999).text.startswith("The NATO")
+    assert clean(typed, "standard-2", 999).text.isupper()

@@ -27,7 +27,7 @@ for size in [5, 20, 100] * 60 + [30_000]:
         shown = shown_text(text, markup)
         assert 0 <= shown.quoted <= 1
         for part in (shown.own, shown.left_out):
-            if cleaned := (found := clean_traced(part, "standard-2", 2000)).text:
+            if cleaned := (found := clean_traced(part, "standard-3", 2000)).text:
                 start, end = found.original_span(0, len(cleaned))
                 assert cleaned.encode() and 0 <= start <= end <= len(text)
 """
