@@ -1,7 +1,8 @@
 """Times the GPU paths beside plain transformers: python -m benchmarks.gpu
 
 The weights are random, so nothing is downloaded. Their shapes are those of FLOR-1.3B for the
-general path, and of the pair and the encoder of `default` for the packed ones.
+general path, and of the pair and the encoder of `default` for the packed ones. A path's limit is
+the speed at which the device would do its linear layers alone, at the rate of one large product.
 """
 
 import json
@@ -9,8 +10,11 @@ import random
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+from timeit import repeat
 from typing import Annotated, Any
 
 import torch
@@ -19,13 +23,14 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
 from tokenizers.pre_tokenizers import Whitespace
+from torch import nn
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from calibrate.training.encoder import mean_states
 from telescope.models.batch_model import BatchModel, TokenIds
 from telescope.models.causal.any_causal import AnyCausal
 from telescope.models.causal.attention import as_rectangle
-from telescope.models.causal.gpu_options import with_options
+from telescope.models.causal.gpu_options import OPTIONS, with_options
 from telescope.models.causal.packed_llama import PackedLlama
 from telescope.models.causal.pair import CausalModel, Pair
 from telescope.models.encoder import load_encoders
@@ -49,7 +54,7 @@ SHAPES = {
         "num_attention_heads": 9,
         "num_key_value_heads": 3,
     },
-    "xlm-roberta": {"num_hidden_layers": 8, "max_position_embeddings": MAX_TOKENS + 2},
+    "xlm-roberta": {"num_hidden_layers": 12, "max_position_embeddings": MAX_TOKENS + 2},
 }
 MINIATURE = {"hidden_size": 72, "intermediate_size": 64, "num_hidden_layers": 2}
 
@@ -69,6 +74,15 @@ class Bench:
         self.sequences: list[TokenIds] = [
             tuple(chance.choices(range(2, words), k=min(MAX_TOKENS, length))) for length in lengths
         ]
+        self.operations_per_second = self._product_rate(64 if self.miniature else 8192)
+        print(f"One large product: {self.operations_per_second / 1e12:,.0f} TFLOP/s")
+
+    def _product_rate(self, size: int) -> float:
+        square = torch.randn(size, size, device=self.runtime.device, dtype=self.runtime.dtype)
+        seconds = median(
+            repeat(lambda: [square @ square for _ in range(10)][-1][0, 0].item(), number=1)
+        )
+        return 10 * 2 * size**3 / seconds
 
     def random_model(self, auto_class: Any, kind: str) -> Any:
         shape = SHAPES[kind] | {"vocab_size": self.words}
@@ -83,21 +97,23 @@ class Bench:
         observer, performer = (
             AnyCausal(model, {None: NO_ADAPTER}, self.runtime) for model in plain
         )
-        self._compare_pair("general pair", plain, (observer, performer), [None, None], ["triton"])
+        models = observer, performer
+        self._compare_pair("general pair", plain, models, [None, None], _linear_weights(*plain))
 
     def packed_pair(self) -> None:
         plain = self.random_model(AutoModelForCausalLM, "llama")
         depth = plain.config.num_hidden_layers
         # One adapted weight is enough: from its layer up, each adapter has layers of its own.
-        module = f"model.layers.{depth - max(1, depth // 5)}.self_attn.o_proj"
+        shared = depth - max(1, depth // 10)
+        module = f"model.layers.{shared}.self_attn.o_proj"
         down = torch.randn(16, plain.config.hidden_size, device=self.runtime.device)
         adapters: dict[str | None, Lora] = {
             name: Lora({module: (down, down.T)}, scale)
             for name, scale in (("human", 0.001), ("machine", -0.001))
         }
-        packed = PackedLlama(plain, adapters, MAX_TOKENS, self.runtime)
-        options = ["varlen", "triton"]
-        self._compare_pair("packed pair", [plain, plain], (packed, packed), [*adapters], options)
+        packed = PackedLlama(plain, adapters, MAX_TOKENS, self.runtime, int8=True)
+        weights = _linear_weights(plain, plain.model.layers[shared:], plain.lm_head)
+        self._compare_pair("packed pair", [plain, plain], (packed, packed), [*adapters], weights)
 
     @torch.no_grad()
     def encoder(self) -> None:
@@ -123,7 +139,8 @@ class Bench:
             layers = plain.config.num_hidden_layers
             for states in ("float", "int8"):
                 spec = EncoderSpec(model=folder, adapter=str(adapter), layers=layers, states=states)
-                self._time(f"encoder, {states}", load_encoders([spec], self.runtime)[spec], speed)
+                encoder = load_encoders([spec], self.runtime)[spec]
+                self._time(f"encoder, {states}", encoder, speed, _linear_weights(plain.encoder))
 
     def _compare_pair(
         self,
@@ -131,27 +148,32 @@ class Bench:
         plain: list[Any],
         models: tuple[CausalModel, CausalModel],
         adapters: list[str | None],
-        options: list[str],
+        weights: int,
     ) -> None:
-        size = baseline.best_batch_size(plain, self.sequences[:512])
+        size = baseline.best_batch_size(plain, self.sequences[:1024], smallest=16)
         speed, _ = baseline.timed(plain, self.sequences, size)
         print(f"{name}, baseline: {speed:,.0f} tokens/s, in batches of {size}")
         pair = Pair(name, self.tokenizer, models, adapters, MAX_TOKENS, self.runtime, as_rectangle)
-        self._time(f"{name}, no option", pair, speed)
-        for option in options:
-            if (faster := with_options(pair, [option])) is not pair:
-                self._time(f"{name}, {option}", faster, speed)
+        self._time(f"{name}, no option", pair, speed, weights)
+        usable = [*OPTIONS] if isinstance(models[0], PackedLlama) else ["triton"]
+        for count in range(len(usable)):
+            for options in combinations(usable, count + 1):
+                if (faster := with_options(pair, options)) is not pair:
+                    self._time(f"{name}, {' and '.join(options)}", faster, speed, weights)
 
-    def _time(self, name: str, model: BatchModel, baseline_speed: float) -> None:
+    def _time(self, name: str, model: BatchModel, baseline_speed: float, weights: int) -> None:
         budget = learn_token_budget([model], MAX_TOKENS) if self.runtime.is_cuda else None
         runner = BatchRunner.uncached(BatchLimits.of(tokens=budget))
         texts = [" ".join(map(str, ids)) for ids in self.sequences]
-        runner.run(model, texts[:64])
-        started = time.perf_counter()
-        runner.run(model, texts)
-        speed = sum(map(len, self.sequences)) / (time.perf_counter() - started)
-        times = speed / baseline_speed
-        print(f"{name}: {speed:,.0f} tokens/s, {times:.2f} times, at {runner.limits}", flush=True)
+        seconds = median(repeat(lambda: runner.run(model, texts), number=1, repeat=3))
+        speed = sum(map(len, self.sequences)) / seconds
+        times, share = speed / baseline_speed, 2 * weights * speed / self.operations_per_second
+        print(f"{name}: {speed:,.0f} tokens/s, {times:.2f} times, {share:.0%} of the limit")
+
+
+def _linear_weights(*models: nn.Module) -> int:
+    layers = (layer for model in models for layer in model.modules())
+    return sum(layer.weight.numel() for layer in layers if isinstance(layer, nn.Linear))
 
 
 def main(

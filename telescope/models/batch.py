@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import chain
+from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from telescope.models.batch_model import TokenIds
 
@@ -16,7 +18,7 @@ class TokenBatch:
     """Padding is on the right and is known by length, never by token id."""
 
     lengths: list[int]
-    ids: Tensor  # [tokens], on the host whatever the device
+    ids: Tensor  # [tokens]
     padded: Tensor  # [texts, longest]
     mask: Tensor  # [texts, longest]
     slots: Tensor  # [tokens]: each token's place in the flattened rectangle
@@ -27,17 +29,19 @@ class TokenBatch:
         cls, sequences: Sequence[TokenIds], device: torch.device, pad_id: int = 0
     ) -> "TokenBatch":
         lengths = [len(ids) for ids in sequences]
-        padded = pad_sequence([torch.tensor(ids) for ids in sequences], True, pad_id)
-        mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
-        slots = mask.flatten().nonzero()[:, 0]
-        starts = torch.tensor([0, *accumulate(lengths)], dtype=torch.int32)
+        ids = np.fromiter(chain.from_iterable(sequences), np.int64)
+        mask = np.arange(max(lengths)) < np.array(lengths)[:, None]
+        padded = np.full(mask.shape, pad_id, np.int64)
+        padded[mask] = ids
+        starts = np.cumsum([0, *lengths], dtype=np.int32)
 
-        def upload(tensor: Tensor) -> Tensor:
+        def upload(array: NDArray[Any]) -> Tensor:
+            tensor = torch.from_numpy(array)
             if device.type == "cuda":  # from pinned memory, the copy waits for no earlier batch
                 return tensor.pin_memory().to(device, non_blocking=True)
             return tensor.to(device)
 
-        return cls(lengths, padded[mask], *map(upload, (padded, mask, slots, starts)))
+        return cls(lengths, *map(upload, (ids, padded, mask, np.flatnonzero(mask), starts)))
 
     def pack(self, rectangle: Tensor) -> Tensor:
         """[texts, longest, ...] to [tokens, ...]"""

@@ -28,12 +28,12 @@ Step = Callable[[Tensor], Tensor]
 
 
 def int8_projection(weight: Tensor, bias: Tensor | None, runtime: Runtime) -> Step:
-    """From [tokens, width] to float32."""
+    """Of [tokens, width]. With a bias, the result is in float32."""
     tiles = int8_tiles([weight], runtime)
     if bias is None:
         return lambda states: next(tiles(states))
     shift = bias.to(runtime.device)
-    return lambda states: next(tiles(states)).add_(shift)
+    return lambda states: next(tiles(states)).float().add_(shift)
 
 
 def int8_tiles(weights: Iterable[Tensor], runtime: Runtime) -> Callable[[Tensor], Iterator[Tensor]]:
@@ -45,7 +45,7 @@ def int8_tiles(weights: Iterable[Tensor], runtime: Runtime) -> Callable[[Tensor]
     rounded = (_as_bytes(_turned(weight.float()), _WEIGHT_LEVELS, torch.int8) for weight in weights)
     if runtime.device.type != "cpu" or not has_integer_product():
         floats = [Projection(_turned(levels * unit), None, runtime) for levels, unit in rounded]
-        return lambda states: (each(states.to(runtime.dtype)).float() for each in floats)
+        return lambda states: (each(states.to(runtime.dtype)) for each in floats)
     products = [_integer_product(levels, unit[:, 0]) for levels, unit in rounded]
     trim_if_grown()
 

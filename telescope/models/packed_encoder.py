@@ -1,6 +1,7 @@
-"""The fast path: a BERT or RoBERTa encoder with no padding, its embeddings left on disk."""
+"""The fast path: a BERT or RoBERTa encoder with no padding. A CPU leaves its embeddings on disk."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import torch
@@ -54,14 +55,19 @@ class _Source:
         self.checkpoint, self.config = checkpoint, checkpoint.config
         [self.words] = (name for name in checkpoint.entries if name.endswith(_WORDS))
         self.prefix = self.words.removesuffix(_WORDS)
-        self._lora, self._runtime, self._quantise = lora, runtime, int8
+        self._lora, self.runtime, self._quantise = lora, runtime, int8
 
     def tensor(self, name: str) -> Tensor:
         return self.checkpoint.tensor(self.prefix + name).float()
 
+    def embedding(self) -> Step:
+        if self.runtime.device.type == "cpu":
+            return partial(self.checkpoint.rows, self.words)
+        return self.checkpoint.tensor(self.words).to(self.runtime.device).__getitem__
+
     def norm(self, name: str) -> Step:
         weight, bias = (
-            self.tensor(f"{name}.LayerNorm.{part}").to(self._runtime.device)
+            self.tensor(f"{name}.LayerNorm.{part}").to(self.runtime.device)
             for part in ("weight", "bias")
         )
         epsilon = self.config["layer_norm_eps"]
@@ -72,7 +78,7 @@ class _Source:
             [self._lora.merged(name, self.tensor(f"{name}.weight")) for name in names]
         )
         bias = torch.cat([self.tensor(f"{name}.bias") for name in names])
-        runtime = self._runtime
+        runtime = self.runtime
         if self._quantise:
             return int8_projection(weight, bias, runtime)
         project = Projection(weight, bias, runtime)
@@ -83,7 +89,7 @@ class _Layer:
     def __init__(self, source: _Source, index: int) -> None:
         name = f"encoder.layer.{index}"
         attention = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
-        self._heads = source.config["num_attention_heads"]
+        self._heads, self._dtype = source.config["num_attention_heads"], source.runtime.dtype
         self._query_key_value = source.projection(*attention)
         self._output = source.projection(f"{name}.attention.output.dense")
         self._attention_norm = source.norm(f"{name}.attention.output")
@@ -97,7 +103,8 @@ class _Layer:
         if states.device.type == "cpu":  # where a call costs little, and padding a lot
             attended = torch.cat([_attend(text[None])[0] for text in heads.split(batch.lengths)])
         else:
-            attended = batch.pack(_attend(batch.unpack(heads), batch.mask[:, None, None]))
+            rectangle = batch.unpack(heads.to(self._dtype))
+            attended = batch.pack(_attend(rectangle, batch.mask[:, None, None]))
         states = self._attention_norm(self._output(attended).add_(states))
         return self._norm(self._down(gelu(self._up(states))).add_(states))
 
@@ -118,7 +125,7 @@ class PackedEncoder:
         self.depth: int = depth or config["num_hidden_layers"]
         self.vocabulary: int = checkpoint.entries[source.words]["shape"][0]
         self.max_tokens = max_tokens_of(config)
-        self._checkpoint, self._words = checkpoint, source.words
+        self._embed = source.embedding()
         positions = source.tensor("embeddings.position_embeddings.weight")
         positions += source.tensor("embeddings.token_type_embeddings.weight")[0]
         self._positions = positions[_first_position(config) :].to(runtime.device)
@@ -126,7 +133,7 @@ class PackedEncoder:
         self._layers = [_Layer(source, index) for index in range(self.depth)]
 
     def states(self, batch: TokenBatch, depth: int) -> Iterator[Tensor]:
-        words = self._checkpoint.rows(self._words, batch.ids).to(self._positions)
+        words = self._embed(batch.ids).float()
         states = self._norm(words + self._positions[batch.slots % batch.padded.shape[1]])
         for layer in self._layers[:depth]:
             states = layer(states, batch)

@@ -37,9 +37,9 @@ def timed(
     return sum(map(len, texts)) / (time.perf_counter() - started), scores
 
 
-def best_batch_size(models: Sequence[Any], texts: Sequence[TokenIds]) -> int:
+def best_batch_size(models: Sequence[Any], texts: Sequence[TokenIds], smallest: int = 1) -> int:
     """Doubles it until that no longer helps, or no longer fits."""
-    size, best = 1, timed(models, texts, 1)[0]
+    size, best = smallest, timed(models, texts, smallest)[0]
     while 2 * size <= len(texts):
         try:
             speed = timed(models, texts, 2 * size)[0]

@@ -178,5 +178,5 @@ class PackedLlama:
                 states = layer(states, batch, cos, sin, attend)
             return states
 
-        trunk = through(self._trunk, self._embed(batch.pack(batch.padded)).float())
+        trunk = through(self._trunk, self._embed(batch.ids).float())
         return [self._tiles(self._norm(through(self._tops[name], trunk))) for name in adapters]

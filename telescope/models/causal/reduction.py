@@ -1,5 +1,6 @@
 """Reduces two models' logits to token statistics, a tile of the vocabulary at a time."""
 
+import math
 from collections.abc import Callable, Iterable
 
 import torch
@@ -7,7 +8,8 @@ from torch import Tensor
 
 TileSums = Callable[[Tensor, Tensor], Tensor]
 
-_TOKENS_IN_CACHE = 96  # with their logits and three more such arrays, in a CPU's second level
+_TOKENS_IN_CACHE = 256  # of a CPU, with their logits and three more such arrays
+_LOG2_E = math.log2(math.e)
 
 
 def tile_sums(observer: Tensor, performer: Tensor) -> Tensor:
@@ -17,10 +19,15 @@ def tile_sums(observer: Tensor, performer: Tensor) -> Tensor:
         return torch.cat(list(map(tile_sums, *pieces)), dim=1)
     observer, performer = observer.float(), performer.float()
     top_o, top_p = observer.amax(1), performer.amax(1)
-    exp_o, exp_p = (observer - top_o[:, None]).exp_(), (performer - top_p[:, None]).exp_()
+    exp_o, exp_p = _exp_below(top_o, observer), _exp_below(top_p, performer)
     mass_o, mass_p, p_by_o = exp_o.sum(1), exp_p.sum(1), (exp_o * performer).sum(1)
     o_by_o, p_by_p = exp_o.mul_(observer).sum(1), exp_p.mul_(performer).sum(1)
     return torch.stack([top_o, top_p, mass_o, mass_p, o_by_o, p_by_o, p_by_p])
+
+
+def _exp_below(top: Tensor, logits: Tensor) -> Tensor:
+    """A power of two takes a CPU half the time of `exp`."""
+    return torch.add(-_LOG2_E * top[:, None], logits, alpha=_LOG2_E).exp2_()
 
 
 def token_statistics(

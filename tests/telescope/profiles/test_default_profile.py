@@ -64,6 +64,14 @@ def test_a_score_does_not_depend_on_its_batch(default):
     )
 
 
+@pytest.mark.gpu
+def test_a_card_scores_as_a_cpu_does():
+    texts = [GENERATED, *(row["text"] for row in data_rows("golden.jsonl"))]
+    cpu, card = (Detector.load("default", device=each).detect(texts) for each in ("cpu", "cuda"))
+    assert [each.score for each in card] == pytest.approx([each.score for each in cpu], abs=0.25)
+    assert card[0].label == "machine"
+
+
 def test_links_and_handles_change_no_score(default):
     plain, found = default.detect([GENERATED, f"@vecinos_sur {GENERATED} https://example.com/hola"])
     assert (found.score, found.language) == (plain.score, "en")
