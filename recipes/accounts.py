@@ -16,19 +16,19 @@ from scipy.stats import binomtest
 from calibrate.data.cropping import cut_at_word
 from calibrate.data.examples import seeded_share
 from calibrate.fitting.accounts import fit_accounts
+from recipes.open_data import Measure, measurer
 from recipes.sources import VALIDATION
 from telescope.accounts.in_memory import account_thresholds
 from telescope.accounts.score import peak_score
-from telescope.post import Post
 from telescope.profiles.profile import Profile
 from telescope.profiles.thresholds import AccountThresholds
 from telescope.scoring.judging import judge
-from telescope.settings import Settings
 from telescope.text.sameness import text_key
 from tests.support.made_up_accounts import people, with_generated
 
 TARGET_POSTS = 10
 POST_COUNTS = (3, 5, 10, 20, 30)
+FITTED_PEOPLE, FITTED_POSTS, FITTED_CROP = 40, 6, 200  # of a source, of a person, and characters
 
 app = typer.Typer(add_completion=False)
 
@@ -85,53 +85,40 @@ def first_of_each_source(accounts: Sequence[Account], most: int) -> list[Account
 
 
 def score(
-    accounts: Sequence[Account], profile: Profile, posts: int, crop: int, cascade: bool
+    accounts: Sequence[Account], profile: Profile, measure: Measure, posts: int, crop: int
 ) -> None:
-    from calibrate.data.scoring import CachedScoring
-
     table = profile.thresholds
     assert table, "the profile is not calibrated"
     own_posts = [
-        (account, Post(cut_at_word(text, crop) if crop else text))
+        (account, cut_at_word(text, crop) if crop else text)
         for account in accounts
         for text in account.texts[:posts]
     ]
-    scoring, batch = CachedScoring(profile, Settings.load()), [post for _, post in own_posts]
-    found = (
-        scoring.pipeline.measure(batch, table.cascade_cut) if cascade else scoring.measure(batch)
+    found = measure(
+        [{"text": text, "language": None, "source": account.source} for account, text in own_posts]
     )
     seen = set()
-    for (account, post), measurement in zip(own_posts, found, strict=True):
-        key = account.source, account.author, text_key(post.text)
+    for (account, text), measurement in zip(own_posts, found, strict=True):
+        key = account.source, account.author, text_key(text)
         judgement = judge(measurement, table)
         account.evidence.append(None if key in seen else judgement.evidence)
         account.flagged.append(judgement.label == "machine")
         seen.add(key)
 
 
-@app.command()
-def fit(
-    data: Path,
-    profile: Annotated[Path, typer.Option(help="The profile's folder, which is written to.")],
-    posts: Posts = TARGET_POSTS,
-    most_people: MostPeople = 0,
-    crop: Crop = 0,
-    cascade: Cascade = False,
-) -> None:
-    """Fit the account thresholds on the open people whom the profile was not trained on."""
-    loaded = Profile.load(profile)
-    assert loaded.thresholds, "the profile is not calibrated"
+def fit(data: Path, profile: Profile, measure: Measure) -> AccountThresholds:
+    """On the open people whom the profile was not trained on."""
     human = [each for each in read_accounts(data / "accounts/open.jsonl.gz") if not each.is_machine]
-    unknown = [each for each in human if not any(map(loaded.trained_on, each.texts))]
+    unknown = [each for each in human if not any(map(profile.trained_on, each.texts))]
     print(f"Left out {len(human) - len(unknown)} of {len(human)} people: it was trained on them.")
-    chosen = first_of_each_source(unknown, most_people)
-    score(chosen, loaded, posts, crop, cascade)
+    chosen = first_of_each_source(unknown, FITTED_PEOPLE)
+    score(chosen, profile, measure, FITTED_POSTS, FITTED_CROP)
     fitted = fit_accounts(
         (f"{each.source}:{each.author}", evidence) for each in chosen for evidence in each.evidence
     )
-    loaded.save(profile, loaded.thresholds.model_copy(update={"accounts": fitted}))
     print(fitted)
     print_sources(chosen, fitted)
+    return fitted
 
 
 @app.command()
@@ -158,7 +145,7 @@ def measure(
     human = [each for each in accounts if not each.is_machine]
     human = [each for each in human if half is Half.TEST or each.source in VALIDATION]
     human = first_of_each_source(human, most_people)
-    score(generated + human, loaded, posts, crop, cascade)
+    score(generated + human, loaded, measurer(loaded, cascade), posts, crop)
 
     print(thresholds)
     print_sources(generated + human, thresholds)

@@ -17,7 +17,7 @@ from calibrate.data.cache import DiskResults
 from calibrate.fitting.accounts import fit_accounts
 from recipes.corpus_rows import human_rows, split
 from recipes.held_out import POST_CHARACTERS, outside_sample
-from recipes.open_data import Row, cropped, post_of, read_corpus
+from recipes.open_data import Measure, Row, cropped, measurer, read_corpus
 from recipes.sources import TEST, VALIDATION
 from telescope import Post, Verdict
 from telescope.campaigns import find_campaigns
@@ -25,6 +25,7 @@ from telescope.campaigns.grouping import threads_of
 from telescope.campaigns.linkage import Points, Vectors
 from telescope.campaigns.score import FEWEST_ACCOUNTS, campaign_thresholds
 from telescope.profiles.profile import Profile
+from telescope.profiles.thresholds import AccountThresholds
 from telescope.scoring.judging import judge
 from telescope.settings import Settings
 from telescope.text.markup import shown_text
@@ -41,13 +42,11 @@ app = typer.Typer(add_completion=False)
 class Texts:
     """Gives each row its `evidence` and `flagged`, and keeps its embedding."""
 
-    def __init__(self, rows: Sequence[Row], profile: Profile) -> None:
-        from calibrate.data.scoring import CachedScoring
+    def __init__(self, rows: Sequence[Row], profile: Profile, measure: Measure) -> None:
         from telescope.campaigns.embedding import embed
 
         settings = Settings.load()
-        posts = [post_of(row) for row in rows]
-        for row, found in zip(rows, CachedScoring(profile, settings).measure(posts), strict=True):
+        for row, found in zip(rows, measure(rows), strict=True):
             judgement = judge(found, profile.thresholds)
             row.update(evidence=judgement.evidence, flagged=judgement.label == "machine")
         words = [_words(row) for row in rows]
@@ -91,6 +90,15 @@ def _by(key: Callable[[Row], Hashable], rows: Iterable[Row]) -> dict[Hashable, l
     return found
 
 
+def fit_threads(people: Sequence[Row], profile: Profile, measure: Measure) -> AccountThresholds:
+    known = Texts(people, profile, measure)
+    cells = _by(lambda row: (row["source"], row["language"]), people).values()
+    threads = [thread for own in cells for thread in known.threads(own, fewest=3)]
+    return fit_accounts(
+        (str(number), row["evidence"]) for number, own in enumerate(threads) for row in own
+    )
+
+
 @app.command()
 def fit(
     data: Path,
@@ -102,12 +110,7 @@ def fit(
     assert loaded.thresholds, "the profile is not calibrated"
     _, held = split(read_corpus(data / "open"))
     rows = [row for own in human_rows(held).values() for row in own[:texts]]
-    known = Texts(rows, loaded)
-    cells = _by(lambda row: (row["source"], row["language"]), rows).values()
-    threads = [thread for own in cells for thread in known.threads(own, fewest=3)]
-    fitted = fit_accounts(
-        (str(number), row["evidence"]) for number, own in enumerate(threads) for row in own
-    )
+    fitted = fit_threads(rows, loaded, measurer(loaded))
     loaded.save(profile, loaded.thresholds.model_copy(update={"campaigns": fitted}))
     print(fitted)
 
@@ -130,7 +133,8 @@ def measure(
     rivals = [row for row in rivals if row["task"] != "rewrite"]
     campaigns = _campaigns(data, sources, briefs)
     everyone = [row for own in people.values() for row in own]
-    known = Texts([*everyone, *rivals, *(row for own in campaigns for row in own)], loaded)
+    rows = [*everyone, *rivals, *(row for own in campaigns for row in own)]
+    known = Texts(rows, loaded, measurer(loaded))
     print(campaign_thresholds(loaded))
 
     days = []

@@ -15,7 +15,7 @@ from typing import Annotated
 import typer
 
 from calibrate.data.scoring import CachedScoring
-from calibrate.training.noise import with_junk_words, with_slips, without_accents
+from calibrate.training.noise import with_junk_words, with_slips
 from recipes import held_out
 from recipes.corpus_rows import split
 from recipes.figures import false_positives, generated_sources, grouped, mean_of
@@ -25,6 +25,7 @@ from recipes.without_pair import measured_without_pair
 from telescope.profiles.profile import Profile
 from telescope.scoring.judging import judge
 from telescope.settings import Settings
+from telescope.text.accents import without_accents
 
 app = typer.Typer(add_completion=False)
 
@@ -32,7 +33,7 @@ STRICT_FPR = 0.001
 NOISES: dict[str, Callable[[str], str]] = {
     "capitals": str.upper,
     "junk words": lambda text: with_junk_words(text, random.Random(text)),
-    "dropped accents": lambda text: without_accents(text, random.Random(text)),
+    "dropped accents": without_accents,
     "typing slips": lambda text: with_slips(text, random.Random(text)),
 }
 

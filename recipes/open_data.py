@@ -4,7 +4,7 @@ import gzip
 import json
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,12 @@ from calibrate.data.cropping import cut_at_word
 from calibrate.data.examples import seeded_share
 from calibrate.data.turns import in_turn
 from telescope.post import Post
+from telescope.profiles.profile import Profile
+from telescope.scoring.measurement import Measurement
+from telescope.settings import Settings
 
 Row = dict[str, Any]
+Measure = Callable[[Sequence[Row]], list[Measurement]]
 
 LANGUAGES = ("es", "ca", "gl", "eu", "pt", "en")
 BUILT_IN = Path(__file__).parents[1] / "telescope" / "profiles"
@@ -36,6 +40,11 @@ def post_of(row: Row) -> Post:
     return Post(row["text"], language=row["language"])
 
 
+def origin(row: Row) -> str:
+    """Its source, or that of the row which it translates."""
+    return row.get("origin", row["source"])
+
+
 def cropped(row: Row, characters: int) -> Row:
     return row | {"text": cut_at_word(row["text"], characters)}
 
@@ -48,3 +57,11 @@ def write_rows(file: Path, rows: Iterable[Row]) -> Path:
 
 def telescope(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", "telescope", *map(str, arguments)], check=True)
+
+
+def measurer(profile: Profile, cascade: bool = False) -> Measure:
+    from calibrate.data.scoring import CachedScoring  # it loads torch
+
+    cut = profile.thresholds.cascade_cut if cascade and profile.thresholds else None
+    scoring = CachedScoring(profile, Settings.load(), cut)
+    return lambda rows: scoring.measure([post_of(row) for row in rows])

@@ -8,7 +8,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 import typer
 
-from recipes.accounts import TARGET_POSTS, Account, by_source, read_accounts, score
+from recipes.accounts import TARGET_POSTS, Account, Cascade, by_source, read_accounts, score
+from recipes.open_data import measurer
 from recipes.sources import TEST, VALIDATION
 from telescope.accounts.in_memory import account_thresholds
 from telescope.profiles.profile import Profile
@@ -83,6 +84,7 @@ def main(
     posts: Annotated[int, typer.Option(help="Of each account.")] = TARGET_POSTS,
     crop: Annotated[int, typer.Option(help="Cut posts to so many characters; 0 does not.")] = 200,
     most_accounts: Annotated[int, typer.Option(help="Generated ones a source; 0 is all.")] = 0,
+    cascade: Cascade = False,
     per_day: int = 4,
     draws: int = 5,
 ) -> None:
@@ -93,7 +95,7 @@ def main(
         if source in (TEST if test else VALIDATION):
             accounts += long_enough[: most_accounts or None] if own[0].is_machine else long_enough
     print(", ".join(f"{name} {len(own)}" for name, own in by_source(accounts).items()))
-    score(accounts, loaded, posts, crop, cascade=False)
+    score(accounts, loaded, measurer(loaded, cascade), posts, crop)
     months = [month(accounts, per_day, account_thresholds(loaded), seed) for seed in range(draws)]
     for name in months[0]:
         reviews, *shares = np.array([each[name] for each in months]).T

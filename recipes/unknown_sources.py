@@ -1,31 +1,55 @@
-"""Allows for this: people's text looks more generated when its source was never trained on."""
+"""Allows for this: people's text looks more generated when its source was never trained on.
 
-from collections.abc import Sequence
+The n-grams learn each source's own words. So the texts that set thresholds are scored with n-grams
+that were fitted without their source.
+"""
 
-import numpy as np
-from scipy.stats import norm
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from calibrate.fitting.bands import stored
-from telescope.profiles.thresholds import Band, Tail, ThresholdTable
+from calibrate.data.examples import seeded_share
+from calibrate.data.scoring import CachedScoring
+from calibrate.training.combiner import NGRAMS
+from calibrate.training.excerpts import Excerpt
+from calibrate.training.ngrams import ngrams_part
+from calibrate.training.run import TrainingRun
+from recipes.open_data import Row, origin, post_of
+from recipes.without_pair import measured_without_pair
+from telescope.profiles.profile import Profile
+from telescope.profiles.spec import PartSpec
+from telescope.scoring.measurement import Measurement
+from telescope.settings import Settings
 
-_RATES = (0.02, 0.05, 0.1)  # a thousand texts say too little of a lower one
+_FOLDS = 6
 
 
-def shift(known: Sequence[float], unknown: Sequence[float]) -> float:
-    """How much more often the unknown sources' scores are low, as a shift of a normal curve."""
-    found = [np.mean(np.array(unknown) < cut) for cut in np.quantile(known, _RATES)]
-    return max(0.0, float(np.mean(norm.ppf(found) - norm.ppf(_RATES))))
+def ngrams_without(
+    sources: Collection[str], excerpts: Sequence[Excerpt], run: TrainingRun
+) -> dict[str, PartSpec]:
+    """For each of the sources, n-grams that read neither it nor the others of its fold."""
+    order = sorted(sources, key=lambda source: seeded_share(0, source, source))
+    parts = {}
+    for fold in (order[first::_FOLDS] for first in range(min(_FOLDS, len(order)))):
+        part = ngrams_part([each for each in excerpts if each.source not in fold], run)
+        parts |= dict.fromkeys(fold, part)
+    return parts
 
 
-def shifted(table: ThresholdTable, by: float) -> ThresholdTable:
-    """Its human scores move too, so that p-values and other rates allow for it as well."""
-
-    def moved(band: Band) -> Band:
-        count = len(band.human_scores)
-        shares = np.arange(1, count + 1) / (count + 1)
-        scores = np.interp(norm.cdf(norm.ppf(shares) - by), shares, band.human_scores)
-        return Band(**band.model_dump() | {"human_scores": stored(scores)})
-
-    languages = {name: list(map(moved, bands)) for name, bands in table.languages.items()}
-    table = table.model_copy(update={"languages": languages})
-    return table.model_copy(update={"tail": Tail.of(languages.values())}).at_fpr(table.fpr)
+def measured_as_unknown(
+    profile: Profile, ngrams: dict[str, PartSpec], rows: Sequence[Row], with_pair: bool = True
+) -> list[Measurement]:
+    """`ngrams` are those of `ngrams_without`. Any other source is read with the profile's own."""
+    [scorer] = profile.spec.scorers
+    own = scorer.named_parts[NGRAMS]
+    readers = [ngrams.get(origin(row), own) for row in rows]
+    found = {}
+    for reader in dict.fromkeys(readers):
+        parts = [reader if part == own else part for part in scorer.parts]
+        scorers = [scorer.model_copy(update={"parts": parts})]
+        changed = replace(profile, spec=profile.spec.model_copy(update={"scorers": scorers}))
+        scoring = CachedScoring(changed, Settings.load())
+        places = [at for at, each in enumerate(readers) if each == reader]
+        posts = [post_of(rows[at]) for at in places]
+        measured = scoring.measure(posts) if with_pair else measured_without_pair(scoring, posts)
+        found |= dict(zip(places, measured, strict=True))
+    return [found[at] for at in range(len(rows))]

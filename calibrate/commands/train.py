@@ -60,7 +60,7 @@ def train(
     encoder_texts: Annotated[
         int | None, _option("fused: the excerpts that the encoder reads.", "1.5 a row", min=2)
     ] = None,
-    ngrams: Annotated[bool, _switch("--ngrams", "fused: add character n-grams.")] = True,
+    ngrams: Annotated[bool, _switch("--ngrams", "fused: add word n-grams.")] = True,
     vary: Annotated[
         bool, _switch("--vary", "fused: crop and retype texts, unless both labels came one way.")
     ] = True,

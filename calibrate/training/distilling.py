@@ -11,7 +11,8 @@ from calibrate.training.excerpts import Excerpt
 from calibrate.training.probes import Array, logits, ridge
 from telescope.models.batch_model import Floats
 
-TIER_LAYERS = {"early": 1, "middle": 6}  # of 12. Tiers run in the order of their names.
+# Of 12. Tiers run in the order of their names, and each also reads the n-grams.
+TIER_LAYERS = {"early": 0, "middle": 6}
 TESTS_SLACK = 0.5  # so that the pair still reads what the encoder has doubts about
 
 _FOLDS = 3
@@ -21,7 +22,7 @@ _SLACK_ERRORS = 2.6  # a tier's slack, in its standard errors on sources left ou
 
 @dataclass(frozen=True)
 class Distilled:
-    probe: Array  # for a part that reads the lowest layers
+    probe: Array | None  # for a part that reads the lowest layers, if the tier reads any
     arrays: dict[str, Array]  # for the combiner
 
 
@@ -40,16 +41,17 @@ class Teacher:
         features = np.hstack([flat, np.array(extra, dtype=np.float32).T])
         slopes, of_extra, [bias] = np.split(_fit(features, self.styles), [flat.shape[1], -1])
 
-        arrays = {
-            f"tier/{tier}/{tier}.{name}": np.array([1.0, own])
-            for name, own in zip(self.languages, of_extra, strict=False)
-        }
+        slack = max(TESTS_SLACK, _SLACK_ERRORS * self._error(features))
+        arrays = {f"slack/{tier}": np.array([slack])}
+        part, slope = (tier, 1.0) if slopes.size else (NGRAMS, of_extra[-1])
+        for name, own in zip(self.languages, of_extra, strict=False):
+            arrays[f"tier/{tier}/{part}.{name}"] = np.array([slope, own + bias])
+        if not slopes.size:
+            return Distilled(None, arrays)
         if self.ngram_logits is not None:
             arrays[f"tier/{tier}/{NGRAMS}"] = np.array([of_extra[-1], 0.0])
-        slack = max(TESTS_SLACK, _SLACK_ERRORS * self._error(features))
-        arrays[f"slack/{tier}"] = np.array([slack])
         # A probe also gets the last layer's deviation, which the deeper states do not hold.
-        return Distilled(np.concatenate([slopes, np.zeros(states.shape[2]), [bias]]), arrays)
+        return Distilled(np.append(slopes, np.zeros(states.shape[2] + 1)), arrays)
 
     def _error(self, features: Floats) -> float:
         sources = [each.source for each in self.excerpts]

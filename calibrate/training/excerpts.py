@@ -5,14 +5,16 @@ import random
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import regex
 
 from calibrate.data.cropping import cut_at_word
 from calibrate.data.examples import Example
-from calibrate.training.noise import with_noise, without_accents
+from calibrate.training.noise import with_noise
 from calibrate.training.training_set import source_of
+from telescope.text.accents import without_accents
 from telescope.text.cleaning import Cleaning, clean
 
 CLEANING: Cleaning = "standard-3"
@@ -41,8 +43,9 @@ def excerpts_of(rows: Sequence[Example], vary: bool, seed: int) -> list[Excerpt]
     """A row that comes again is cut another way. Without `vary`, each gives its opening."""
     seen: Counter[str] = Counter()
     excerpts = []
+    cleaned = cache(lambda text: clean(text, CLEANING, _MAX_CHARACTERS).text)
     for row in rows:
-        if text := clean(row.text, CLEANING, _MAX_CHARACTERS).text:
+        if text := cleaned(row.text):
             seen[text] += 1
             cut = post_like(text, seed + 1000 * seen[text]) if vary else cut_at_word(text, _LONGEST)
             excerpts.append(Excerpt(cut, row.label == "human", row.language or "", source_of(row)))
@@ -79,7 +82,7 @@ def retyped(text: str, chance: random.Random) -> str:
     if chance.random() < 0.04:
         varied = " ".join(regex.sub(r"[\p{P}--[#'·-]]", " ", varied, flags=regex.V1).split())
     if chance.random() < 0.04:
-        varied = without_accents(varied, chance)
+        varied = without_accents(varied)
     if chance.random() < 0.07:
         varied += " " + "".join(chance.choices(_EMOJI, k=chance.choice((1, 1, 2))))
     if chance.random() < 0.05 and (tags := regex.findall(r"\p{L}{5,}", text)):

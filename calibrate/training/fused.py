@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -14,7 +15,7 @@ from calibrate.training.combiner import ENCODER, NGRAMS, PAIR, Combination, fit_
 from calibrate.training.distilling import TESTS_SLACK, TIER_LAYERS, Teacher
 from calibrate.training.encoder import EncoderTuning, Pass, tune_encoder
 from calibrate.training.excerpts import CLEANING, Excerpt, balancing_weights, excerpts_of
-from calibrate.training.ngrams import fit_ngrams
+from calibrate.training.ngrams import ngram_excerpts, ngrams_part
 from calibrate.training.noise import noisy_copy
 from calibrate.training.pair import SEGMENT_TOKENS, PairOptions, contrast_pair
 from calibrate.training.passes import Curriculum, Draw
@@ -115,25 +116,25 @@ class _Training:
     def profile(self) -> ProfileSpec:
         base = model_digest(pinned(self._recipe.encoder))
         curriculum = Curriculum(self._recipe.vary, self._run, base, self._logits)
-        passes, excerpts = curriculum.passes(self._plan.passes)
-        encoder = self._tuned(passes)
+        encoder = self._tuned(curriculum.passes(self._plan.passes))
         parts = [self._pair, self._probe(encoder)]
         if self._recipe.ngrams:
-            ngrams = fit_ngrams(excerpts)
-            parts.append(PartSpec(kind=NGRAMS, weights=self._run.stored(ngrams.arrays())))
+            excerpts = ngram_excerpts(self._plan.rows, self._recipe.vary, self._seed)
+            parts.append(ngrams_part(excerpts, self._run))
         return self._with_cascade(parts, encoder, self._combination(parts))
 
     def _tuned(self, passes: Sequence[Pass]) -> EncoderSpec:
         tuning = EncoderTuning(self._depth, _TUNING.top_layers, _TUNING.rank)
         return tune_encoder(self._recipe.encoder, passes, tuning, self._run)
 
+    @cached_property
     def _probe_excerpts(self) -> list[Excerpt]:
         rows = drawn(self._plan.rows, min(_PROBE_TEXTS, len(self._plan.rows)), self._seed - 2)
         return excerpts_of(rows, self._recipe.vary, self._seed - 2)
 
     def _probe(self, encoder: EncoderSpec) -> PartSpec:
         """It gives two logits, and its file also describes human text, for `adapt`."""
-        excerpts = self._probe_excerpts()
+        excerpts = self._probe_excerpts
         texts = [each.text for each in excerpts]
         copies = [noisy_copy(text, random.Random(text)) for text in texts[::_TEXTS_A_COPY]]
         states, noisy = np.split(self._states(encoder, texts + copies), [len(texts)])
@@ -159,7 +160,7 @@ class _Training:
         self, parts: list[PartSpec], encoder: EncoderSpec, whole: Combination
     ) -> ProfileSpec:
         rows = [*self._plan.held, *self._plan.unlabelled]
-        excerpts = self._probe_excerpts() + excerpts_of(rows, vary=False, seed=self._seed)
+        excerpts = self._probe_excerpts + excerpts_of(rows, vary=False, seed=self._seed)
         excerpts, numbers = self._numbers(parts, excerpts, with_pair=False)
         teacher = Teacher(
             excerpts,
@@ -170,12 +171,13 @@ class _Training:
         states = self._states(encoder, [each.text for each in excerpts])
         arrays, tiers = whole.arrays | {"slack/tests": np.array([TESTS_SLACK])}, []
         for name, usual in TIER_LAYERS.items():
-            layers = max(1, self._depth * usual // _TUNING.layers)
+            layers = max(self._depth * usual // _TUNING.layers, 0 if self._recipe.ngrams else 1)
             tier = teacher.distil(name, states[:, :layers])
-            lowest = encoder.model_copy(update={"layers": layers})
-            weights = self._run.stored({name: tier.probe})
-            tiers.append(PartSpec(kind="probe", name=name, encoder=lowest, weights=weights))
             arrays |= tier.arrays
+            if tier.probe is not None:
+                lowest = encoder.model_copy(update={"layers": layers})
+                weights = self._run.stored({name: tier.probe})
+                tiers.append(PartSpec(kind="probe", name=name, encoder=lowest, weights=weights))
         combiner = CombinerSpec(kind="minimum", weights=self._run.stored(arrays))
         return self._spec(parts + tiers, combiner)
 

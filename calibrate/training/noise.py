@@ -2,16 +2,14 @@
 
 import random
 import string
-import unicodedata
 
-import regex
+from telescope.text.accents import without_accents
 
-_ACCENT = regex.compile(r"[\u0300-\u0303]")
 _JUNK_SHARE, _SLIP_SHARE = 0.08, 0.08  # of the words
 
 
-def without_accents(text: str, _chance: random.Random) -> str:
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
+def with_accents_dropped(text: str, _chance: random.Random) -> str:
+    return without_accents(text)
 
 
 def with_junk_words(text: str, chance: random.Random) -> str:
@@ -37,7 +35,7 @@ def with_slips(text: str, chance: random.Random) -> str:
 
 
 def with_noise(text: str, chance: random.Random) -> str:
-    for edit, share in ((without_accents, 0.08), (with_junk_words, 0.1), (with_slips, 0.1)):
+    for edit, share in ((with_accents_dropped, 0.08), (with_junk_words, 0.1), (with_slips, 0.1)):
         if chance.random() < share:
             text = edit(text, chance)
     return text
@@ -50,6 +48,6 @@ def in_capitals(text: str, _chance: random.Random) -> str:
 def noisy_copy(text: str, chance: random.Random) -> str:
     """Slips come most often, since they most make a generated text look like a person's."""
     edits = [with_slips, with_slips, with_junk_words, in_capitals]
-    if without_accents(text, chance) != text:
-        edits += [without_accents, without_accents]
+    if without_accents(text) != text:
+        edits += [with_accents_dropped, with_accents_dropped]
     return chance.choice(edits)(text, chance)

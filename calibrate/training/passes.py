@@ -45,8 +45,7 @@ class Curriculum:
     base: str  # the digest of the encoder before any pass
     logits_after: Callable[[Sequence[Pass], Sequence[str]], Array]
 
-    def passes(self, plan: Sequence[Sequence[Draw]]) -> tuple[list[Pass], list[Excerpt]]:
-        """Also all the excerpts that were drawn, the skipped ones included."""
+    def passes(self, plan: Sequence[Sequence[Draw]]) -> list[Pass]:
         passes: list[Pass] = []
         earlier: list[Example] = []
         every: list[Excerpt] = []
@@ -66,7 +65,7 @@ class Curriculum:
                 seed += 1
             passes.append(readings)
             earlier += taken
-        return passes, every
+        return passes
 
     def _mined(
         self, draw: Draw, stage: _Stage, earlier: Sequence[Pass], ngrams: Ngrams

@@ -1,22 +1,21 @@
-import numpy as np
 import pytest
 
-from recipes.unknown_sources import shift, shifted
-from telescope.profiles.thresholds import Band, ThresholdTable
+from calibrate.training.excerpts import Excerpt
+from calibrate.training.run import TrainingRun
+from recipes.unknown_sources import ngrams_without
+from telescope.scoring.parts.ngrams import NgramsPart
+from telescope.settings import Settings
 
 
-def test_shifted_thresholds_keep_their_rate_on_sources_that_score_lower():
-    chance = np.random.default_rng(0)
-    known, left_out, later = (chance.normal(mean, size=20_000) for mean in (0, -0.4, -0.4))
-    band = Band(min_tokens=0, threshold=0, texts=len(known), human_scores=known.tolist())
-    table = ThresholdTable(fingerprint="", objective="fpr", fpr=0.01, languages={"es": [band]})
-    moved = shifted(table, shift(known, left_out))
-    assert (later < table.at_fpr(0.01).band("es", 20).threshold).mean() > 0.02
-    for fpr in (0.01, 0.05):
-        rate = (later < moved.at_fpr(fpr).band("es", 20).threshold).mean()
-        assert rate == pytest.approx(fpr, rel=0.25)
+def test_a_source_is_read_by_ngrams_that_know_the_others_and_not_its_own_words():
+    words = {"farm": "goats and hay", "port": "nets and tides", "bots": "delve and foster"}
+    excerpts = [Excerpt(text, name != "bots", "en", name) for name, text in words.items()] * 20
+    parts = ngrams_without(["farm", "port"], excerpts, TrainingRun.from_settings(Settings(), 0))
 
+    def logit(source, text):
+        models = type("NoModels", (), {"of_part": lambda self, part: None})()
+        return NgramsPart(parts[source], models).measure([text], None)[0]["logit"]
 
-def test_sources_that_score_higher_loosen_nothing():
-    known = np.random.default_rng(0).normal(size=2000)
-    assert shift(known, known + 0.3) == 0
+    for source, own, others in (("farm", "goats", "nets"), ("port", "nets", "goats")):
+        assert logit(source, own) == pytest.approx(logit(source, "unheard"))
+        assert logit(source, others) > logit(source, own) + 0.1

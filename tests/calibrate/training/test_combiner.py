@@ -82,6 +82,17 @@ def test_a_stored_tier_gives_the_score_that_it_was_taught(fitted):
         assert found == pytest.approx(styles[at], abs=0.1)
 
 
+def test_a_tier_of_no_layers_reads_only_the_ngrams(fitted):
+    excerpts = fitted[0]
+    ngrams = np.random.default_rng(1).normal(size=len(excerpts))
+    styles = 0.5 * ngrams + [each.language == "eu" for each in excerpts] + 2
+    no_states = np.zeros((len(excerpts), 0, 2))
+    tier = Teacher(excerpts, styles, ngrams, ["es", "eu"]).distil("early", no_states)
+    assert tier.probe is None
+    assert tier.arrays["tier/early/ngrams.es"] == pytest.approx([0.5, 2], abs=0.05)
+    assert tier.arrays["tier/early/ngrams.eu"] == pytest.approx([0.5, 3], abs=0.05)
+
+
 def test_mining_takes_the_hardest_texts_of_many_sources():
     class ByNumber:
         logit = staticmethod(float)

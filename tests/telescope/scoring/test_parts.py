@@ -8,6 +8,7 @@ import tomli_w
 from telescope import Detector, Post, UserError
 from telescope.profiles.profile import Profile
 from telescope.scoring import parts
+from telescope.scoring.parts.ngrams import word_buckets
 from tests.support.release import RELEASE
 from tests.support.tiny_models import sample_texts
 
@@ -75,3 +76,19 @@ def test_the_fingerprint_covers_the_version_of_a_part_and_of_the_combiner(change
         lambda scorer: scorer["combiner"].update(version=2),
     ]
     assert len({Profile.load(changed(change)).fingerprint for change in changes}) == 3
+
+
+def test_word_ngrams_ignore_case_and_accents_but_not_order():
+    plain = set(word_buckets("mas alla, si"))
+    assert set(word_buckets("MÁS  allá , Sí")) == plain
+    assert len(plain) == 6 + 5  # four words and marks, and the two ends
+    assert len(plain & set(word_buckets("alla mas, si"))) == 6 + 2
+
+
+def test_word_ngrams_keep_the_buckets_that_stored_weights_are_for():
+    assert word_buckets("Hola!").tolist() == [0, 72115, 88708, 214715, 214734, 272375, 447795]
+
+
+def test_ngrams_of_another_version_are_refused(changed):
+    with pytest.raises(UserError, match="not for version 2 of the n-grams"):
+        Detector.load(changed(lambda scorer: scorer["parts"][-1].update(version=2)))
