@@ -10,7 +10,7 @@ import platform
 from functools import cache
 from pathlib import Path
 
-_MOST_GROWTH = 176 * 1024 * 1024  # bytes: more than a usual batch needs, so that trims are rare
+_MOST_GROWTH = 128 * 1024 * 1024  # bytes: more than a usual batch needs, so that trims are rare
 
 _after_last_trim = 0
 

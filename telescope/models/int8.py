@@ -75,7 +75,7 @@ def _as_bytes(rows: Tensor, most: int, dtype: torch.dtype) -> tuple[Tensor, Tens
 def _turned(rows: Tensor) -> Tensor:
     """Twice gives the rows back."""
     rotation = _hadamard(math.gcd(_ROTATED_TOGETHER, rows.shape[1]))
-    return (rows.reshape(-1, len(rotation)) @ rotation).view(rows.shape)
+    return (rows.reshape(-1, len(rotation)) @ rotation.to(rows.device)).view(rows.shape)
 
 
 @cache

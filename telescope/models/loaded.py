@@ -12,7 +12,7 @@ from telescope.errors import UserError
 from telescope.models.batch_model import BatchModel, TokenIds
 from telescope.models.causal.any_causal import AnyCausal
 from telescope.models.causal.attention import as_rectangle, text_by_text
-from telescope.models.causal.gpu_options import check_names, with_options
+from telescope.models.causal.gpu_options import check_names, chosen_options, with_options
 from telescope.models.causal.llama_weights import LlamaWeights
 from telescope.models.causal.packed_llama import PackedLlama, can_pack
 from telescope.models.causal.pair import CausalModel, Pair
@@ -125,7 +125,7 @@ class LoadedModels:
             exact = pair.model_copy(
                 update={"observer": pinned(pair.observer), "performer": pinned(pair.performer)}
             )
-            return Pair(
+            plain = Pair(
                 f"{pair_digest(exact)}:{runtime.dtype}",
                 self.tokenizer(pair.observer),
                 (models[observer, pair.products], models[performer, pair.products]),
@@ -135,8 +135,9 @@ class LoadedModels:
                 text_by_text if runtime.device.type == "cpu" else as_rectangle,
                 opening=self._bases[observer].opening(pair.products),
             )
+            return with_options(plain, chosen_options(gpu_options, runtime))
 
-        self._pairs = {pair: with_options(loaded(pair), gpu_options) for pair in pairs}
+        self._pairs = {pair: loaded(pair) for pair in pairs}
         encoders = {encoder for scorer in spec.scorers for encoder in scorer.encoders}
         self._encoders = load_encoders(encoders, runtimes[0])
 

@@ -1,6 +1,7 @@
 """Causal attention over texts that lie end to end. All tensors are [tokens, heads, width]."""
 
 from collections.abc import Callable
+from inspect import signature
 
 import torch
 from torch import Tensor
@@ -34,8 +35,10 @@ def variable_length(query: Tensor, key: Tensor, value: Tensor, batch: TokenBatch
     from torch.nn.attention.varlen import varlen_attn
 
     starts, longest = batch.starts, max(batch.lengths)
+    # Its kernel always takes fewer heads of keys. Newer releases must be told so.
+    grouped = {"enable_gqa": True} if "enable_gqa" in signature(varlen_attn).parameters else {}
     attended = varlen_attn(
-        query, key, value, starts, starts, longest, longest, window_size=(-1, 0), enable_gqa=True
+        query, key, value, starts, starts, longest, longest, window_size=(-1, 0), **grouped
     )
     assert isinstance(attended, Tensor)
     return attended

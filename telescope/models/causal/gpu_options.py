@@ -10,6 +10,7 @@ from telescope.errors import UserError
 from telescope.models.batch_model import awaited
 from telescope.models.causal.attention import variable_length
 from telescope.models.causal.pair import Pair
+from telescope.models.runtime import Runtime
 
 _log = logging.getLogger(__name__)
 
@@ -34,15 +35,23 @@ def _triton(pair: Pair) -> Pair:
 
 
 OPTIONS: dict[str, Callable[[Pair], Pair]] = {"varlen": _varlen, "triton": _triton}
+_NONE = "none"
 
 
 def check_names(options: Sequence[str]) -> None:
     for option in options:
-        if option not in OPTIONS:
+        if option not in (*OPTIONS, _NONE):
             raise UserError(
-                f"{option!r} is not a GPU option. Set TELESCOPE_GPU_OPTIONS to some of:"
+                f"{option!r} is not a GPU option. Set TELESCOPE_GPU_OPTIONS to {_NONE} or some of:"
                 f" {', '.join(OPTIONS)}."
             )
+
+
+def chosen_options(named: Sequence[str], runtime: Runtime) -> list[str]:
+    """Unless some are named, a card gets all that its float type allows."""
+    if named or not runtime.is_cuda:
+        return [option for option in named if option != _NONE]
+    return [option for option in OPTIONS if option != "varlen" or runtime.dtype.itemsize == 2]
 
 
 def with_options(plain: Pair, options: Sequence[str]) -> Pair:

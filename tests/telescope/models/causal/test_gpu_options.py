@@ -13,6 +13,7 @@ from telescope.models.batch_model import awaited
 from telescope.models.causal import gpu_options
 from telescope.models.causal.attention import as_rectangle, text_by_text, variable_length
 from telescope.models.loaded import LoadedModels
+from telescope.models.runtime import Runtime
 from telescope.profiles.profile import Profile
 from tests.support.tiny_models import sample_texts
 
@@ -88,6 +89,21 @@ def test_an_option_that_is_wrong_steps_down_with_a_warning(
 def test_an_option_that_agrees_is_kept(tiny_profile, monkeypatch):
     monkeypatch.setattr(gpu_options, "variable_length", as_rectangle)
     assert pair_of(tiny_profile, options=["varlen"]).attend is as_rectangle
+
+
+@pytest.mark.parametrize(
+    ("named", "device", "dtype", "chosen"),
+    [
+        ([], "cuda", torch.bfloat16, ["varlen", "triton"]),
+        ([], "cuda", torch.float32, ["triton"]),
+        ([], "cpu", torch.bfloat16, []),
+        (["none"], "cuda", torch.bfloat16, []),
+        (["varlen"], "cuda", torch.bfloat16, ["varlen"]),
+    ],
+)
+def test_a_card_gets_every_option_unless_some_are_named(named, device, dtype, chosen):
+    gpu_options.check_names(named)
+    assert gpu_options.chosen_options(named, Runtime(torch.device(device), dtype)) == chosen
 
 
 @pytest.mark.gpu
