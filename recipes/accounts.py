@@ -28,7 +28,7 @@ from tests.support.made_up_accounts import people, with_generated
 
 TARGET_POSTS = 10
 POST_COUNTS = (3, 5, 10, 20, 30)
-FITTED_PEOPLE, FITTED_POSTS, FITTED_CROP = 40, 6, 200  # of a source, of a person, and characters
+FITTED_CROP = 200  # characters
 
 app = typer.Typer(add_completion=False)
 
@@ -111,13 +111,12 @@ def fit(data: Path, profile: Profile, measure: Measure) -> AccountThresholds:
     human = [each for each in read_accounts(data / "accounts/open.jsonl.gz") if not each.is_machine]
     unknown = [each for each in human if not any(map(profile.trained_on, each.texts))]
     print(f"Left out {len(human) - len(unknown)} of {len(human)} people: it was trained on them.")
-    chosen = first_of_each_source(unknown, FITTED_PEOPLE)
-    score(chosen, profile, measure, FITTED_POSTS, FITTED_CROP)
+    score(unknown, profile, measure, TARGET_POSTS, FITTED_CROP)
     fitted = fit_accounts(
-        (f"{each.source}:{each.author}", evidence) for each in chosen for evidence in each.evidence
+        (f"{each.source}:{each.author}", evidence) for each in unknown for evidence in each.evidence
     )
     print(fitted)
-    print_sources(chosen, fitted)
+    print_sources(unknown, fitted)
     return fitted
 
 

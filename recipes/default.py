@@ -1,7 +1,8 @@
 """Rebuilds the built-in `default` from the public base models: python -m recipes.default DATA
 
 It needs Apertium with its es-gl, pt-gl, es-pt and spa-cat data. What the models compute is cached,
-so run it again to resume. `--trial` makes one pass without the left-out sources, to choose on them.
+so run it again to resume. Its encoder takes two days on a CPU. `--trial` does without the left-out
+sources, to choose on them.
 """
 
 import shutil
@@ -42,7 +43,7 @@ from telescope.text.sameness import text_digest
 MODEL_CARD = "README.md"
 
 RECIPE = FusedRecipe(SMOLLM2, pair=PairOptions(steps=32))
-FIRST_PASS, SECOND_PASS, THIRD_PASS = 16_000, 10_000, 9_000  # excerpts of each reading
+READINGS, EXCERPTS = 2, 300_000  # of each reading
 HELD_HUMAN, HELD_GENERATED = 150, 700  # for the combiner: of each language, and of all
 CALIBRATION = {"es": 3100, "pt": 3100, "en": 3100, "ca": 800, "gl": 800, "eu": 800}
 LONG_TEXTS = 110  # of each language
@@ -63,9 +64,9 @@ def known(rows: Sequence[Row]) -> list[Row]:
 
 
 def passes(rows: Sequence[Row]) -> list[list[Draw]]:
-    """The third is two readings: one without `written`, and one with nearly all of it.
+    """One, of several readings. `written` counts as a source for each generator and length.
 
-    That is the only source of generated posts in the smaller languages.
+    It is the only source of generated posts in the smaller languages.
     """
     without = [row for row in rows if row["source"] != "written"]
     written = [
@@ -73,11 +74,7 @@ def passes(rows: Sequence[Row]) -> list[list[Draw]]:
         for row in rows
         if row["source"] == "written"
     ]
-    return [
-        [Draw(examples(known(rows)), FIRST_PASS)],
-        [Draw(examples(rows), SECOND_PASS)],
-        [Draw(examples(own), THIRD_PASS) for own in (without, without + written)],
-    ]
+    return [[Draw(examples(without + written), EXCERPTS)] * READINGS]
 
 
 def calibrated(profile: Profile, people: Sequence[Row], ngrams: dict[str, PartSpec]) -> Profile:
@@ -99,11 +96,10 @@ def main(data: Path, work: Path = Path("build/default"), trial: bool = False) ->
     for_combiner = [row for own in humans.values() for row in own[:HELD_HUMAN]]
     for_combiner += generated_rows(held, HELD_GENERATED)
     people = [row for name, own in humans.items() for row in own[HELD_HUMAN:][: CALIBRATION[name]]]
-    draws = passes(rows)
     if trial:
-        draws, for_combiner, people = draws[:1], known(for_combiner), known(people)[::10]
+        rows, for_combiner, people = known(rows), known(for_combiner), known(people)[::10]
 
-    plan = Plan(draws, examples(for_combiner), unlabelled=examples(people))
+    plan = Plan(passes(rows), examples(for_combiner), unlabelled=examples(people))
     digests = frozenset(text_digest(row["text"]) for row in rows + for_combiner)
     spec = train_fused(plan, RECIPE, settings, seed=0)
     excerpts = ngram_excerpts(plan.rows, RECIPE.vary, seed=0)

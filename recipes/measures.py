@@ -124,11 +124,14 @@ def left_out(data: Path, profile: str, parts: PartsOption = Parts.ALL) -> None:
 
 @app.command()
 def languages(data: Path, profile: str = "default", parts: PartsOption = Parts.ALL) -> None:
-    """One model's posts in each language, and people's in the three smaller ones."""
-    written = [row for row in split(read_corpus(data / "open"))[1] if row["source"] == "written"]
-    written = take(written, 360, lambda row: row["language"])
+    """One model's posts in each language. In the three smaller ones, other models' and people's."""
+    held = [row for row in split(read_corpus(data / "open"))[1] if row["label"] == "machine"]
+    written = take((r for r in held if r["source"] == "written"), 360, lambda r: r["language"])
+    others = [r for r in held if r["source"] != "written" and r["language"] in ("ca", "gl", "eu")]
+    others = take(take(others, len(others), lambda r: r["source"]), 180, lambda r: r["language"])
     sets = {
         "written": [cropped(row, held_out.POST_CHARACTERS) for row in written],
+        "other models": [cropped(row, held_out.POST_CHARACTERS) for row in others],
         "real posts": held_out.real_posts(data, 450),
     }
     for name, rows in sets.items():

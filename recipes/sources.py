@@ -5,7 +5,7 @@ Related sources stay together. Never move one: what was chosen on it would then 
 
 from typing import Any
 
-# A fifth of `open/`. The first pass of training does not read them.
+# A fifth of `open/`. A trial of `default` does not read them.
 LEFT_OUT = (
     "airline_customers",
     "airline_replies",

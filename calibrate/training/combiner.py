@@ -22,7 +22,7 @@ PAIR, ENCODER, NGRAMS = "statistics", "encoder", "ngrams"
 _FPR = 0.01  # at which the tests are set side by side
 _TAIL_SHARE = 0.1
 # Of each number in `style`. The encoder's two are its tuned classifier and its probe.
-_SHARES = {ENCODER: (0.25, 0.75), NGRAMS: (0.7,)}
+_SHARES = {ENCODER: (0.5, 0.5), NGRAMS: (0.6,)}
 # `ratio` flags so many of its deviations below its mean: a tenth of the false positives.
 # A gentler slope ranks base models better, and leaves fewer scores to `style`.
 _RATIO_CUT, _RATIO_SLOPE = 3.3, 0.9

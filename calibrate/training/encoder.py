@@ -15,6 +15,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 from calibrate.training.excerpts import Excerpt, balancing_weights
 from calibrate.training.loop import Schedule, optimise
 from calibrate.training.low_rank import save_as_lora
+from calibrate.training.masking import masker
 from calibrate.training.noise import noisy_copy
 from calibrate.training.run import CHECKPOINT_FILE, TrainingRun, top_linear_layers
 from telescope.models.any_encoder import load_encoder
@@ -120,6 +121,8 @@ def _after_reading(
 
         texts = [_versions(each.text, own.copied_share) for each in own.excerpts]
         versions = [list(map(tokenise, each)) for each in texts]
+        masked = masker(tokenizer, (each[0] for each in versions), run.seed)
+        versions = [list(map(masked, each)) for each in versions]
         loss = _Loss(model, classifier, own.excerpts, versions, run)
         groups = [
             ([weight.requires_grad_() for weight in weights.values()], own.learning_rate),
@@ -133,7 +136,7 @@ def _after_reading(
 
     start = earlier.name if earlier else model_digest(base)
     shape = [tuning.layers, tuning.top_layers, own.learning_rate, own.copied_share]
-    return run.once(["encoder", start, shape, list(own.excerpts)], make)
+    return run.once(["masked encoder", start, shape, list(own.excerpts)], make)
 
 
 def _versions(text: str, copied_share: float) -> list[str]:

@@ -1,6 +1,6 @@
 """Finds the texts that earlier passes got most wrong, for the next pass to learn from."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from calibrate.training.excerpts import Excerpt
@@ -29,20 +29,3 @@ def hardest_humans(
     candidates = sorted(suspects, key=is_over_its_share)[:wanted]
     order = logits_of([excerpt.text for excerpt in candidates]).argsort(kind="stable")
     return [candidates[at] for at in order[:count]]
-
-
-def less_the_easiest(excerpts: Sequence[Excerpt], count: int, ngrams: Ngrams) -> list[Excerpt]:
-    """`count` of them. Each language and label loses the share that the n-grams are surest of.
-
-    Those teach the encoder little but their sources' subjects.
-    """
-    cells = defaultdict(list)
-    for at, each in enumerate(excerpts):
-        sureness = ngrams.logit(each.text) * (1 if each.is_human else -1)
-        cells[each.language, each.is_human].append((sureness, at))
-    ranked = sorted(
-        (place / len(cell), at)
-        for cell in cells.values()
-        for place, (_, at) in enumerate(sorted(cell))
-    )
-    return [excerpts[at] for at in sorted(at for _, at in ranked[:count])]

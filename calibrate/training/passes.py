@@ -10,7 +10,7 @@ from typing import NamedTuple
 from calibrate.data.examples import Example
 from calibrate.training.encoder import Pass, Reading
 from calibrate.training.excerpts import Excerpt, excerpts_of
-from calibrate.training.mining import hardest_humans, less_the_easiest
+from calibrate.training.mining import hardest_humans
 from calibrate.training.ngrams import fit_ngrams
 from calibrate.training.probes import Array
 from calibrate.training.run import TrainingRun
@@ -29,13 +29,12 @@ class Draw(NamedTuple):
 
 class _Stage(NamedTuple):
     learning_rate: float
-    copied_share: float
     mined_share: float  # are the human texts that earlier passes found hardest
-    skipped_share: float  # of those drawn are too easy to be read
 
 
 # One for each pass.
-_STAGES = _Stage(6e-5, 0.14, 0, 0), _Stage(5e-5, 0.14, 0.03, 0), _Stage(6e-5, 0.25, 0.03, 0.3)
+_STAGES = _Stage(6e-5, 0), _Stage(5e-5, 0.03)
+_COPIED_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -55,11 +54,9 @@ class Curriculum:
             readings, taken = [], []
             for draw in draws:
                 mined = self._mined(draw, stage, passes, ngrams) if ngrams else []
-                count = draw.excerpts - len(mined)
-                rows = drawn(draw.rows, round(count / (1 - stage.skipped_share)), seed, earlier)
+                rows = drawn(draw.rows, draw.excerpts - len(mined), seed, earlier)
                 excerpts = excerpts_of(rows, self.vary, seed)
-                read = less_the_easiest(excerpts, count, ngrams) if ngrams else excerpts
-                readings.append(Reading(read + mined, stage.learning_rate, stage.copied_share))
+                readings.append(Reading(excerpts + mined, stage.learning_rate, _COPIED_SHARE))
                 taken += rows
                 every += excerpts
                 seed += 1

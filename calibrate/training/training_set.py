@@ -1,9 +1,10 @@
 """The examples to train on: each with a language, and some groups held out."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import accumulate, cycle, islice, pairwise
 
 from calibrate.data.examples import Example, seeded_share
 from calibrate.data.turns import in_turn
@@ -16,6 +17,7 @@ from telescope.text.sameness import text_key
 
 MIN_ROWS = 8
 _COMMON_SHARE = 0.05
+_LARGE_KIND = 200  # examples
 
 
 def with_languages(
@@ -80,7 +82,8 @@ def drawn(
 ) -> list[Example]:
     """From each source, language and label in turn, since more kinds teach more than more rows.
 
-    A kind that the `earlier` draw lacked gets more. No example comes twice until all have come.
+    A kind that the `earlier` draw lacked gets more. If `count` is more than there are, the
+    examples come again, and a large kind's share grows only with the root of its size.
     """
 
     def kind(example: Example) -> Hashable:
@@ -88,7 +91,18 @@ def drawn(
 
     taken = {each: n // 2 for each, n in Counter(map(kind, earlier)).items()}
     shuffled = sorted(examples, key=lambda example: seeded_share(seed, "drawn", example.text))
-    return list(islice(cycle(in_turn(shuffled, kind, taken)), count))
+    if count <= len(examples):
+        return in_turn(shuffled, kind, taken)[:count]
+    kinds = defaultdict(list)
+    for example in shuffled:
+        kinds[kind(example)].append(example)
+    sizes = [min(len(own), math.sqrt(_LARGE_KIND * len(own))) for own in kinds.values()]
+    ends = [round(count * end / sum(sizes)) for end in accumulate(sizes, initial=0.0)]
+    return [
+        example
+        for own, (start, end) in zip(kinds.values(), pairwise(ends), strict=True)
+        for example in islice(cycle(own), end - start)
+    ]
 
 
 def hold_out(

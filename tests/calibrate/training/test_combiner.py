@@ -4,7 +4,7 @@ import pytest
 from calibrate.training.combiner import fit_combiner
 from calibrate.training.distilling import Teacher
 from calibrate.training.excerpts import Excerpt
-from calibrate.training.mining import hardest_humans, less_the_easiest
+from calibrate.training.mining import hardest_humans
 
 
 def made_up(count=6000):
@@ -100,13 +100,3 @@ def test_mining_takes_the_hardest_texts_of_many_sources():
     humans = [Excerpt(str(n), True, "es", "odd" if n < 300 else str(n % 40)) for n in range(900)]
     found = hardest_humans(humans, 50, ByNumber, lambda texts: np.array(texts, dtype=float))
     assert [int(each.text) for each in found] == [*range(9), *range(300, 341)]
-
-
-def test_each_label_loses_its_own_easiest_texts():
-    class ByNumber:
-        logit = staticmethod(float)
-
-    humans = [Excerpt(str(n), True, "es", "") for n in (9, -1, 8, 7)]
-    generated = [Excerpt(str(n), False, "es", "") for n in (-2, 1, -1, 0)]
-    kept = less_the_easiest(humans + generated, 4, ByNumber)
-    assert [int(each.text) for each in kept] == [-1, 7, 1, 0]

@@ -3,10 +3,13 @@ import random
 import pytest
 import torch
 from safetensors.torch import load_file
+from tokenizers import Tokenizer
+from tokenizers.models import WordLevel
 
 from calibrate.training.encoder import EncoderTuning, Reading, tune_encoder
 from calibrate.training.excerpts import Excerpt
 from calibrate.training.low_rank import save_as_lora
+from calibrate.training.masking import masker
 from calibrate.training.run import TrainingRun
 from telescope.models.lora import Lora
 from telescope.profiles.adapter import CLASSIFIER_FILE
@@ -66,3 +69,11 @@ def test_the_adapter_keeps_the_strongest_directions_of_a_change(tmp_path):
     save_as_lora({"layer.0.dense": strong + weak}, rank=2, folder=tmp_path)
     merged = Lora.read(str(tmp_path)).merged("layer.0.dense", torch.zeros(20, 30))
     torch.testing.assert_close(merged, strong, atol=0.02, rtol=0)
+
+
+def test_a_quarter_of_the_rare_tokens_are_masked_and_no_common_one():
+    tokenizer = Tokenizer(WordLevel({"<mask>": 0}, unk_token="<mask>"))
+    common, rare = tuple(range(1, 1501)), tuple(range(2000, 6000))
+    masked = masker(tokenizer, [common, common, rare], seed=0)
+    assert masked(common) == common
+    assert masked(rare).count(0) == pytest.approx(1000, abs=100)
