@@ -110,7 +110,7 @@ def test_a_fused_profile_is_calibrated_adapted_and_served_with_its_cascade(
 
     chance = random.Random(0)
     campaign = [
-        {"text": " ".join(chance.choices(WORDS[0::8][:6], k=20)), "label": "machine"}
+        {"text": " ".join(chance.sample(WORDS[0::8][:22], 20)), "label": "machine"}
         for _ in range(60)
     ]
     decided = [row | {"language": "es"} for row in campaign[:40] + rows(80, seed=4)[0::2]]
@@ -118,6 +118,8 @@ def test_a_fused_profile_is_calibrated_adapted_and_served_with_its_cascade(
     finished = invoke("adapt", file, "--profile", tmp_path / "trained", "--out", adapted)
     assert finished.returncode == 0, finished.stderr
     later = [Post(row["text"], language="es") for row in campaign[40:]]
+    before = Detector.load(tmp_path / "trained").detect(later)
+    assert sum(each.label == "machine" for each in before) <= 4
     found = Detector.load(adapted, cascade=True).detect(later)
     assert sum(each.label == "machine" for each in found) >= 16
 
