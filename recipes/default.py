@@ -34,7 +34,7 @@ from recipes.corpus_rows import (
 )
 from recipes.open_data import BUILT_IN, Row, origin, read_corpus
 from recipes.sources import LEFT_OUT
-from recipes.unknown_sources import measured_as_unknown, ngrams_without
+from recipes.unknown_sources import measured_as_unknown, ngrams_without, widened
 from telescope.profiles.profile import Profile
 from telescope.profiles.spec import PartSpec
 from telescope.settings import Settings
@@ -113,8 +113,8 @@ def main(data: Path, work: Path = Path("build/default"), trial: bool = False) ->
     measure = partial(measured_as_unknown, profile, ngrams)
     in_threads = [row for own in humans.values() for row in own[:THREAD_TEXTS]]
     pooled = {
-        "accounts": accounts.fit(data, profile, measure),
-        "campaigns": fit_threads(in_threads, profile, measure),
+        "accounts": widened(accounts.fit(data, profile, measure)),
+        "campaigns": widened(fit_threads(in_threads, profile, measure)),
     }
     folder = work / "default"
     shutil.rmtree(folder, ignore_errors=True)

@@ -17,10 +17,19 @@ from recipes.open_data import Row, origin, post_of
 from recipes.without_pair import measured_without_pair
 from telescope.profiles.profile import Profile
 from telescope.profiles.spec import PartSpec
+from telescope.profiles.thresholds import AccountThresholds
 from telescope.scoring.measurement import Measurement
 from telescope.settings import Settings
 
 _FOLDS = 6
+# The mean and the deviation of the mean evidence of the 14 human validation sources.
+_SOURCES_MEAN, _BETWEEN_SOURCES = 0.3, 0.66
+
+
+def widened(people: AccountThresholds) -> AccountThresholds:
+    """The encoder knows the fitted people's sources. Others differ at least as new sources do."""
+    mean, between = max(people.mean, _SOURCES_MEAN), max(people.between, _BETWEEN_SOURCES)
+    return people.model_copy(update={"mean": mean, "between": between})
 
 
 def ngrams_without(
