@@ -1,8 +1,10 @@
 """Fits the model of word n-grams."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
@@ -33,7 +35,8 @@ def fit_ngrams(excerpts: Sequence[Excerpt]) -> Ngrams:
     present = [word_buckets(excerpt.text) for excerpt in excerpts]
     columns = np.concatenate(present)
     counts = np.bincount(columns, minlength=2**WORD_BITS)
-    idf = (np.log((1 + len(present)) / (1 + counts)) + 1).astype(np.float16)
+    # In 16 bits, which halves the file.
+    idf: NDArray[Any] = (np.log((1 + len(present)) / (1 + counts)) + 1).astype(np.float16)
     values = np.concatenate([unit_values(each, idf) for each in present])
     starts = np.cumsum([0, *map(len, present)])
     model = LogisticRegression(C=_INVERSE_PENALTY, solver="liblinear", dual=True, random_state=0)

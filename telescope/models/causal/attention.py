@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from inspect import signature
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -36,7 +37,9 @@ def variable_length(query: Tensor, key: Tensor, value: Tensor, batch: TokenBatch
 
     starts, longest = batch.starts, max(batch.lengths)
     # Its kernel always takes fewer heads of keys. Newer releases must be told so.
-    grouped = {"enable_gqa": True} if "enable_gqa" in signature(varlen_attn).parameters else {}
+    grouped: dict[str, Any] = {}
+    if "enable_gqa" in signature(varlen_attn).parameters:
+        grouped["enable_gqa"] = True
     attended = varlen_attn(
         query, key, value, starts, starts, longest, longest, window_size=(-1, 0), **grouped
     )
