@@ -21,7 +21,7 @@ _MOST_ROWS, _CUTS = 70_000, 4
 
 
 def ngram_excerpts(rows: Sequence[Example], vary: bool, seed: int) -> list[Excerpt]:
-    """Far more than the encoder reads: they are cheap, and still gain from a row's fourth cut."""
+    """The n-grams are cheap to fit, and still gain from a row's fourth cut."""
     seeds = range(seed, seed + (_CUTS if vary else 1))
     read = [row for each in seeds for row in drawn(rows, min(_MOST_ROWS, len(rows)), each)]
     return excerpts_of(read, vary, seed)

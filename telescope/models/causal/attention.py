@@ -1,8 +1,8 @@
 """Causal attention over texts that lie end to end. All tensors are [tokens, heads, width]."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from inspect import signature
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -31,17 +31,19 @@ def as_rectangle(query: Tensor, key: Tensor, value: Tensor, batch: TokenBatch) -
     return batch.pack(_causal(*map(batch.unpack, (query, key, value))))
 
 
-def variable_length(query: Tensor, key: Tensor, value: Tensor, batch: TokenBatch) -> Tensor:
-    """One call and no padding, with Flash Attention. It needs CUDA, 16 bits and a recent torch."""
+@cache
+def _causal_varlen() -> Callable[..., object]:
     from torch.nn.attention.varlen import varlen_attn
 
-    starts, longest = batch.starts, max(batch.lengths)
+    causal = partial(varlen_attn, window_size=(-1, 0))
     # Its kernel always takes fewer heads of keys. Newer releases must be told so.
-    grouped: dict[str, Any] = {}
-    if "enable_gqa" in signature(varlen_attn).parameters:
-        grouped["enable_gqa"] = True
-    attended = varlen_attn(
-        query, key, value, starts, starts, longest, longest, window_size=(-1, 0), **grouped
-    )
+    must_be_told = "enable_gqa" in signature(varlen_attn).parameters
+    return partial(causal, enable_gqa=True) if must_be_told else causal
+
+
+def variable_length(query: Tensor, key: Tensor, value: Tensor, batch: TokenBatch) -> Tensor:
+    """One call and no padding, with Flash Attention. It needs CUDA, 16 bits and a recent torch."""
+    starts, longest = batch.starts, max(batch.lengths)
+    attended = _causal_varlen()(query, key, value, starts, starts, longest, longest)
     assert isinstance(attended, Tensor)
     return attended
