@@ -19,6 +19,11 @@ class CancelledError(Exception):
     """The detector stopped between two batches, because its monitor's `should_stop` said so."""
 
 
+def needs_extra(what: str, extra: str) -> str:
+    """With -e, so that a clone's commands go on running the clone's own code."""
+    return f'{what} needs the {extra} extra. In a clone, run: pip install -e ".[{extra}]"'
+
+
 def shown(value: object) -> str:
     """A user's value, short enough for a one-line message."""
     return repr(str(value)[:40])

@@ -38,6 +38,13 @@ def refuse_to_lose(path: Path, is_no_loss: Callable[[bytes], bool], most_bytes: 
         raise UserError(f"{path} holds something else. Write elsewhere, or give --overwrite.")
 
 
+def check_report(report: Path, title: str, inputs: Iterable[Path | None], overwrite: bool) -> None:
+    """Without `overwrite`, a report replaces only an earlier one that has its `title`."""
+    refuse_to_overwrite([report], list(filter(None, inputs)))
+    if not overwrite:
+        refuse_to_lose(report, lambda start: f"<title>{title}</title>".encode() in start, 1000)
+
+
 def write_file(path: Path, pieces: Iterable[str]) -> None:
     """Replaces the file, or the one that it links to, in one step. Raises UserError."""
     target = Path(os.path.realpath(path))

@@ -21,6 +21,7 @@ from calibrate.evaluation.profile_runs import profile_runs
 from calibrate.evaluation.run import Run, Traffic
 from calibrate.evaluation.verdict_runs import verdict_runs
 from calibrate.reports.tables import print_tables
+from telescope.cli.file_options import OverwriteReportOption
 from telescope.cli.options import MarkupOption
 from telescope.cli.terminal import note
 from telescope.errors import UserError
@@ -29,14 +30,13 @@ from telescope.files.decisions import read_decisions
 from telescope.files.verdicts import holds_verdicts
 from telescope.profiles.profile import Profile
 from telescope.settings import Settings
-from telescope.writing import refuse_to_lose, refuse_to_overwrite, write_file
+from telescope.writing import check_report, write_file
 
 if TYPE_CHECKING:
     from calibrate.evaluation.topics import TopicMap
 
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L12-v2"
 _FEWEST_IN_CLUSTER = 5
-_REPORT_TITLE = b"<title>Telescope evaluation</title>"
 
 
 @with_data_options
@@ -89,9 +89,7 @@ def evaluate(
         typer.Option(help="Moderators' decisions on the verdicts' posts, as `review` gives them."),
     ] = None,
     markup: MarkupOption = None,
-    overwrite: Annotated[
-        bool, typer.Option(help="Let --report replace a file that is not such a report.")
-    ] = False,
+    overwrite: OverwriteReportOption = False,
 ) -> None:
     """Measure profiles on labelled texts, or measure a file of verdicts."""
     from calibrate.evaluation.results import evaluate_run
@@ -102,9 +100,7 @@ def evaluate(
     if decisions and all_human:
         raise UserError("--decisions says who wrote each post. Give it without --all-human.")
     if report:
-        refuse_to_overwrite([report], [*data, decisions] if decisions else data)
-        if not overwrite:
-            refuse_to_lose(report, lambda start: _REPORT_TITLE in start, 1000)
+        check_report(report, "Telescope evaluation", [*data, decisions], overwrite)
     # With --decisions, the options for an input file describe that one.
     files = [InputFile(path) if decisions else options.open(path) for path in data]
     topics = None

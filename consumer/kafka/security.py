@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from consumer.settings import KafkaSettings
-from telescope.errors import UserError
+from telescope.errors import UserError, needs_extra
 
 # kafka-python has no options for OAuth, so these have librdkafka's names.
 OAUTH_OPTIONS = [
@@ -65,9 +65,7 @@ def _check_login(protocol: str, given: dict[str, Any]) -> None:
         try:
             import_module(module)
         except (ImportError, OSError):  # gssapi raises OSError without the system's Kerberos
-            raise UserError(
-                f'{mechanism} needs the {extra} extra. In a clone, run: pip install ".[{extra}]"'
-            ) from None
+            raise UserError(needs_extra(mechanism, extra)) from None
 
 
 def _tls_context(given: dict[str, Any]) -> ssl.SSLContext:

@@ -5,7 +5,7 @@ from typing import Any
 
 from consumer.records.wire_format import looks_framed, with_frame
 from consumer.settings import ServiceSettings
-from telescope.errors import BadRecordError, UserError
+from telescope.errors import BadRecordError, UserError, needs_extra
 from telescope.events.decoding import MAX_RECORD_BYTES, decode_json, decode_text
 
 Headers = Iterable[tuple[str, bytes | None]]
@@ -19,10 +19,7 @@ def event_decoder(settings: ServiceSettings) -> Decode:
     try:
         from consumer.records.registry import Registry
     except ImportError:
-        raise UserError(
-            "TELESCOPE_INPUT_FORMAT=registry needs the registry extra."
-            ' In a clone, run: pip install ".[registry]"'
-        ) from None
+        raise UserError(needs_extra("TELESCOPE_INPUT_FORMAT=registry", "registry")) from None
     registry = Registry(settings)
 
     def from_registry(value: bytes, headers: Headers) -> Any:

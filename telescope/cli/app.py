@@ -16,7 +16,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from telescope.cli.allocator import keep_freed_memory
 from telescope.cli.terminal import note
-from telescope.errors import UserError
+from telescope.errors import UserError, needs_extra
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _MODULES_OF_EXTRA = {
@@ -116,7 +116,6 @@ def main() -> None:
     except ModuleNotFoundError as error:
         for extra, modules in _MODULES_OF_EXTRA.items():
             if (error.name or "").partition(".")[0] in modules:
-                command = f'pip install ".[{extra}]"'
-                note(f"Error: this needs the {extra} extra. In a clone, run: {command}")
+                note(f"Error: {needs_extra('this', extra)}")
                 sys.exit(2)
         raise

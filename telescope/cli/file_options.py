@@ -70,3 +70,6 @@ RowsOption = Annotated[
         rich_help_panel=PANEL,
     ),
 ]
+OverwriteReportOption = Annotated[
+    bool, typer.Option(help="Let --report replace a file that is not such a report.")
+]

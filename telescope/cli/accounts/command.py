@@ -13,12 +13,11 @@ from telescope.accounts import Accounts, AccountVerdict
 from telescope.cli.accounts.reading import Contents, events_in
 from telescope.cli.accounts.table import account_summary, account_table, repeats_summary
 from telescope.cli.accounts.thresholds import named_thresholds, thresholds_for
-from telescope.cli.file_options import EncodingOption, RowsOption
+from telescope.cli.file_options import EncodingOption, OverwriteReportOption, RowsOption
 from telescope.cli.terminal import note
-from telescope.errors import UserError
 from telescope.files import FileFormat, InputFile
 from telescope.verdict import Label
-from telescope.writing import refuse_to_overwrite, write_file
+from telescope.writing import check_report, write_file
 
 DEFAULT_TOP = 50
 # An account with this many repeats is named, wherever it ranks.
@@ -52,13 +51,13 @@ def accounts(
     complete: Annotated[
         bool, typer.Option(help="Take the file as complete, though no verdict in it is `human`.")
     ] = False,
-    overwrite: Annotated[bool, typer.Option(help="Replace an existing --report.")] = False,
+    overwrite: OverwriteReportOption = False,
     encoding: EncodingOption = None,
     rows: RowsOption = None,
 ) -> None:
     """Judge the authors in a file of verdicts, and list the most suspect first."""
     if report:
-        check_report(report, [verdicts], overwrite)
+        check_report(report, "Telescope: the most suspect accounts", [verdicts], overwrite)
     named, judged, contents = named_thresholds(profile), Accounts(), Contents()
     file = InputFile(verdicts, FileFormat.JSONL, encoding, rows)
     judged.add(contents.counted(events_in(file)))
@@ -91,9 +90,3 @@ def accounts(
 
         write_file(report, [report_html(judged, shown, most_repeating, account_summary(labels))])
         note(f"Wrote the report to {report}.")
-
-
-def check_report(report: Path, inputs: list[Path], overwrite: bool) -> None:
-    refuse_to_overwrite([report], inputs)
-    if report.exists() and not overwrite:
-        raise UserError(f"{report} exists. Choose another --report, or add --overwrite.")

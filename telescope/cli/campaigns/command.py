@@ -12,7 +12,6 @@ from rich.console import Console
 from telescope.campaigns import find_campaigns
 from telescope.campaigns.finding import DEFAULT_SPAN
 from telescope.campaigns.score import campaign_thresholds
-from telescope.cli.accounts.command import check_report
 from telescope.cli.accounts.thresholds import named_profile
 from telescope.cli.campaigns.inputs import embedded, read_posts, scored, verdicts_in
 from telescope.cli.campaigns.table import campaign_summary, campaign_table
@@ -25,6 +24,7 @@ from telescope.cli.file_options import (
     FilterOption,
     FormatOption,
     IdColumnOption,
+    OverwriteReportOption,
     RowsOption,
     TextColumnOption,
     TimeColumnOption,
@@ -36,7 +36,7 @@ from telescope.errors import UserError
 from telescope.files import FileFormat, InputFile
 from telescope.profiles.profile import Profile
 from telescope.settings import Settings
-from telescope.writing import write_file
+from telescope.writing import check_report, write_file
 
 _HOUR = timedelta(hours=1)
 _MOST_HOURS = 1_000_000
@@ -60,7 +60,7 @@ def campaigns(
     profile: ProfileOption = None,
     cascade: CascadeOption = None,
     markup: MarkupOption = None,
-    overwrite: Annotated[bool, typer.Option(help="Replace an existing --report.")] = False,
+    overwrite: OverwriteReportOption = False,
     author_column: AuthorColumnOption = None,
     time_column: TimeColumnOption = None,
     text_column: TextColumnOption = None,
@@ -96,7 +96,7 @@ def campaigns(
     if not 0 < hours <= _MOST_HOURS:
         raise UserError(f"--hours must be above 0, and at most {_MOST_HOURS:,}.")
     if report:
-        check_report(report, [file, *filter(None, [verdicts])], overwrite)
+        check_report(report, "Telescope: campaigns", [file, verdicts], overwrite)
     giver = named_profile(profile) if verdicts else Profile.load(settings.profile)
     posts = read_posts(InputFile(file, file_format, encoding, rows), settings)
     known = verdicts and verdicts_in(InputFile(verdicts, FileFormat.JSONL), posts, bool(giver))

@@ -17,6 +17,7 @@ from telescope.cli.file_options import (
     HumanLabelOption,
     IdColumnOption,
     MachineLabelOption,
+    OverwriteReportOption,
     RowsOption,
     TextColumnOption,
     column_option,
@@ -31,9 +32,7 @@ from telescope.files.decisions import DecisionOptions, Decisions, read_decisions
 from telescope.review import Case, Review
 from telescope.review.audit import DEFAULT_SHARE
 from telescope.settings import Settings
-from telescope.writing import refuse_to_lose, refuse_to_overwrite, write_file
-
-_REPORT_TITLE = b"<title>Telescope review queue</title>"
+from telescope.writing import check_report, write_file
 
 
 def review(
@@ -70,9 +69,7 @@ def review(
     complete: Annotated[
         bool, typer.Option(help="Take the file as complete, though no verdict in it is `human`.")
     ] = False,
-    overwrite: Annotated[
-        bool, typer.Option(help="Let --report replace a file that is not such a report.")
-    ] = False,
+    overwrite: OverwriteReportOption = False,
     text_column: TextColumnOption = None,
     id_column: IdColumnOption = None,
     rows: RowsOption = None,
@@ -92,9 +89,8 @@ def review(
         raise UserError("--audit is a share from 0 to 1. 5% is 0.05.")
     links = LinkTemplate(link) if link else None
     if report:
-        refuse_to_overwrite([report], list(filter(None, [verdicts, posts, decisions, campaigns])))
-        if not overwrite:
-            refuse_to_lose(report, lambda start: _REPORT_TITLE in start, 1000)
+        inputs = verdicts, posts, decisions, campaigns
+        check_report(report, "Telescope review queue", inputs, overwrite)
     elif posts or link:
         note("Warning: --posts and --link are shown only in a --report.")
     settings = Settings.load(text_field=text_column, id_field=id_column)

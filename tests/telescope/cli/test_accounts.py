@@ -116,6 +116,7 @@ def test_a_report_replaces_no_file_unasked(accounts, tmp_path):
     assert accounts(EVENTS, "--report", report).returncode == 2
     assert report.read_text() == "mine"
     assert accounts(EVENTS, "--report", report, "--overwrite").returncode == 0
+    assert accounts(EVENTS, "--report", report).returncode == 0  # its own report
     done = accounts(EVENTS, "--report", tmp_path / "verdicts.jsonl", "--overwrite")
     assert "is an input" in done.stderr
 
