@@ -1,7 +1,7 @@
 """Times the GPU paths beside plain transformers: python -m benchmarks.gpu
 
 The weights are random, so nothing is downloaded. Their shapes are those of FLOR-1.3B for the
-general path, and of the pair and the encoder of `default` for the packed ones. A path's limit is
+general path, and of the base models of `default` for the packed ones. A path's limit is
 the speed at which the device would do its linear layers alone, at the rate of one large product.
 """
 

@@ -16,13 +16,12 @@ from scipy.stats import binomtest
 from calibrate.data.cropping import cut_at_word
 from calibrate.data.examples import seeded_share
 from calibrate.fitting.accounts import fit_accounts
-from recipes.open_data import Measure, measurer
+from recipes.open_data import Cascade, Judge, judge_with
 from recipes.sources import VALIDATION
 from telescope.accounts.in_memory import account_thresholds
 from telescope.accounts.score import peak_score
 from telescope.profiles.profile import Profile
 from telescope.profiles.thresholds import AccountThresholds
-from telescope.scoring.judging import judge
 from telescope.text.sameness import text_key
 from tests.support.made_up_accounts import people, with_generated
 
@@ -32,7 +31,6 @@ FITTED_CROP = 200  # characters
 
 app = typer.Typer(add_completion=False)
 
-Cascade = Annotated[bool, typer.Option(help="Score with the cascade, which is faster.")]
 Crop = Annotated[int, typer.Option(help="Cut each post to so many characters; 0 leaves it whole.")]
 Posts = Annotated[int, typer.Option(help="The most posts of an account to score.")]
 MostPeople = Annotated[int, typer.Option(help="The most human accounts a source; 0 is all.")]
@@ -84,34 +82,29 @@ def first_of_each_source(accounts: Sequence[Account], most: int) -> list[Account
     return [account for own in by_source(accounts).values() for account in own[: most or None]]
 
 
-def score(
-    accounts: Sequence[Account], profile: Profile, measure: Measure, posts: int, crop: int
-) -> None:
-    table = profile.thresholds
-    assert table, "the profile is not calibrated"
+def score(accounts: Sequence[Account], judge: Judge, posts: int, crop: int) -> None:
     own_posts = [
         (account, cut_at_word(text, crop) if crop else text)
         for account in accounts
         for text in account.texts[:posts]
     ]
-    found = measure(
+    found = judge(
         [{"text": text, "language": None, "source": account.source} for account, text in own_posts]
     )
     seen = set()
-    for (account, text), measurement in zip(own_posts, found, strict=True):
+    for (account, text), judgement in zip(own_posts, found, strict=True):
         key = account.source, account.author, text_key(text)
-        judgement = judge(measurement, table)
         account.evidence.append(None if key in seen else judgement.evidence)
         account.flagged.append(judgement.label == "machine")
         seen.add(key)
 
 
-def fit(data: Path, profile: Profile, measure: Measure) -> AccountThresholds:
+def fit(data: Path, profile: Profile, judge: Judge) -> AccountThresholds:
     """On the open people whom the profile was not trained on."""
     human = [each for each in read_accounts(data / "accounts/open.jsonl.gz") if not each.is_machine]
     unknown = [each for each in human if not any(map(profile.trained_on, each.texts))]
     print(f"Left out {len(human) - len(unknown)} of {len(human)} people: it was trained on them.")
-    score(unknown, profile, measure, TARGET_POSTS, FITTED_CROP)
+    score(unknown, judge, TARGET_POSTS, FITTED_CROP)
     fitted = fit_accounts(
         (f"{each.source}:{each.author}", evidence) for each in unknown for evidence in each.evidence
     )
@@ -144,7 +137,7 @@ def measure(
     human = [each for each in accounts if not each.is_machine]
     human = [each for each in human if half is Half.TEST or each.source in VALIDATION]
     human = first_of_each_source(human, most_people)
-    score(generated + human, loaded, measurer(loaded, cascade), posts, crop)
+    score(generated + human, judge_with(loaded, cascade), posts, crop)
 
     print(thresholds)
     print_sources(generated + human, thresholds)

@@ -1,4 +1,4 @@
-"""Fits and measures `telescope campaigns`: python -m recipes.campaign_groups --help
+"""Measures `telescope campaigns`, and fits its thresholds: python -m recipes.campaign_groups --help
 
 The streams are simulated: each text gets an author of its own, and a time.
 """
@@ -7,26 +7,26 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import typer
 
 from calibrate.data.cache import DiskResults
-from calibrate.fitting.accounts import fit_accounts
-from recipes.corpus_rows import human_rows, split
+from calibrate.fitting.accounts import ACCOUNT_FPR, fit_accounts
 from recipes.held_out import POST_CHARACTERS, outside_sample
-from recipes.open_data import Measure, Row, cropped, measurer, read_corpus
+from recipes.open_data import Judge, Row, cropped, judge_with, read_corpus
 from recipes.sources import TEST, VALIDATION
 from telescope import Post, Verdict
+from telescope.accounts.score import FEWEST_POSTS
 from telescope.campaigns import find_campaigns
 from telescope.campaigns.grouping import threads_of
 from telescope.campaigns.linkage import Points, Vectors
 from telescope.campaigns.score import FEWEST_ACCOUNTS, campaign_thresholds
 from telescope.profiles.profile import Profile
-from telescope.profiles.thresholds import AccountThresholds
-from telescope.scoring.judging import judge
+from telescope.profiles.thresholds import AccountThresholds, conformal_threshold
 from telescope.settings import Settings
 from telescope.text.markup import shown_text
 
@@ -36,23 +36,24 @@ FEWEST, MOST = 10, 30  # accounts in a campaign
 PEOPLE_TO_EACH = 10
 DAY = datetime(2026, 3, 1, tzinfo=UTC)
 
-app = typer.Typer(add_completion=False)
+
+class Flagged(NamedTuple):
+    named: list[Row]
+    score: float
 
 
 class Texts:
     """Gives each row its `evidence` and `flagged`, and keeps its embedding."""
 
-    def __init__(self, rows: Sequence[Row], profile: Profile, measure: Measure) -> None:
+    def __init__(self, rows: Sequence[Row], judge: Judge) -> None:
         from telescope.campaigns.embedding import embed
 
         settings = Settings.load()
-        for row, found in zip(rows, measure(rows), strict=True):
-            judgement = judge(found, profile.thresholds)
+        for row, judgement in zip(rows, judge(rows), strict=True):
             row.update(evidence=judgement.evidence, flagged=judgement.label == "machine")
         words = [_words(row) for row in rows]
         vectors = embed(words, store=DiskResults(settings.cache_dir))
         self._vectors = dict(zip(words, vectors, strict=True))
-        self._thresholds = campaign_thresholds(profile)
 
     def embed(self, words: Sequence[str]) -> Vectors:
         return np.array([self._vectors[each] for each in words])
@@ -68,15 +69,21 @@ class Texts:
         found = threads_of(points, np.arange(len(rows)))
         return [[rows[at] for at in thread] for thread in found if len(thread) >= fewest]
 
-    def named(self, rows: Sequence[Row], chance: random.Random) -> list[list[Row]]:
+    def flagged(
+        self, rows: Sequence[Row], thresholds: AccountThresholds, chance: random.Random
+    ) -> list[Flagged]:
         """The `machine` groups of a day on which people post throughout, and a campaign for 3 h."""
         posts, verdicts = [], []
         for name, row in ((str(at), row) for at, row in enumerate(rows)):
             hour = chance.uniform(0, 24) if row["label"] == "human" else chance.uniform(10, 13)
             posts.append(Post(row["text"], name, author=name, time=DAY + timedelta(hours=hour)))
             verdicts.append(Verdict(id=name, label="human", profile="", evidence=row["evidence"]))
-        found = find_campaigns(posts, verdicts, thresholds=self._thresholds, embed=self.embed)
-        return [[rows[int(at)] for at in each.posts] for each in found if each.label == "machine"]
+        found = find_campaigns(posts, verdicts, thresholds=thresholds, embed=self.embed)
+        return [
+            Flagged([rows[int(at)] for at in each.posts], each.score)
+            for each in found
+            if each.label == "machine"
+        ]
 
 
 def _words(row: Row) -> str:
@@ -90,33 +97,26 @@ def _by(key: Callable[[Row], Hashable], rows: Iterable[Row]) -> dict[Hashable, l
     return found
 
 
-def fit_threads(people: Sequence[Row], profile: Profile, measure: Measure) -> AccountThresholds:
-    known = Texts(people, profile, measure)
+def fit_threads(people: Sequence[Row], judge: Judge) -> AccountThresholds:
+    """A group is built around suspect posts, so real ones pass the simulated threshold too often.
+
+    It is raised to where only one thread in a hundred gives such a group.
+    """
+    known, chance = Texts(people, judge), random.Random(0)
     cells = _by(lambda row: (row["source"], row["language"]), people).values()
-    threads = [thread for own in cells for thread in known.threads(own, fewest=3)]
-    return fit_accounts(
+    threads = [thread for own in cells for thread in known.threads(own, FEWEST_POSTS)]
+    fitted = fit_accounts(
         (str(number), row["evidence"]) for number, own in enumerate(threads) for row in own
     )
+    scores = [group.score for own in cells for group in known.flagged(own, fitted, chance)]
+    large = sum(len(thread) >= FEWEST_ACCOUNTS for thread in threads)
+    print(f"{fitted}: of {large} threads, {len(scores)} pass.")
+    scores += [fitted.threshold] * (large - len(scores))
+    threshold = conformal_threshold(sorted(-score for score in scores), ACCOUNT_FPR)
+    return fitted.model_copy(update={"threshold": -threshold if threshold else max(scores)})
 
 
-@app.command()
-def fit(
-    data: Path,
-    profile: Annotated[Path, typer.Option(help="The profile's folder, which is written to.")],
-    texts: Annotated[int, typer.Option(help="The most of each language.")] = 600,
-) -> None:
-    """Fit the spread between threads, on open texts by people that it was not trained on."""
-    loaded = Profile.load(profile)
-    assert loaded.thresholds, "the profile is not calibrated"
-    _, held = split(read_corpus(data / "open"))
-    rows = [row for own in human_rows(held).values() for row in own[:texts]]
-    fitted = fit_threads(rows, loaded, measurer(loaded))
-    loaded.save(profile, loaded.thresholds.model_copy(update={"campaigns": fitted}))
-    print(fitted)
-
-
-@app.command()
-def measure(
+def main(
     data: Path,
     test: Annotated[
         bool, typer.Option(help="On the test sources, not the validation ones.")
@@ -134,17 +134,18 @@ def measure(
     campaigns = _campaigns(data, sources, briefs)
     everyone = [row for own in people.values() for row in own]
     rows = [*everyone, *rivals, *(row for own in campaigns for row in own)]
-    known = Texts(rows, loaded, measurer(loaded))
-    print(campaign_thresholds(loaded))
+    known = Texts(rows, judge_with(loaded))
+    print(thresholds := campaign_thresholds(loaded))
+    flagged_in = partial(known.flagged, thresholds=thresholds, chance=chance)
 
     days = []
     for campaign in campaigns * draws:
         own = chance.sample(campaign, chance.randint(FEWEST, len(campaign)))
         days.append((own, chance.sample(everyone, PEOPLE_TO_EACH * len(own))))
-    _report(f"{len(campaigns)} campaigns among other subjects", days, known, chance)
+    _report(f"{len(campaigns)} campaigns among other subjects", days, flagged_in)
 
     threads = {name: known.threads(own, FEWEST_ACCOUNTS) for name, own in people.items()}
-    flagged = [group for own in people.values() for group in known.named(own, chance)]
+    flagged = [group.named for own in people.values() for group in flagged_in(own)]
     every_thread = [thread for own in threads.values() for thread in own]
     print(
         f"People's threads: {len(flagged)} groups flagged, of {len(every_thread)} threads;"
@@ -158,7 +159,7 @@ def measure(
             centre = known.vectors(thread).mean(axis=0, dtype=np.float32)
             nearest = np.argsort(-(known.vectors(generated) @ centre))[:FEWEST]
             days.append(([generated[at] for at in nearest], thread))
-    _report(f"{len(days)} campaigns on a thread's own subject", days, known, chance)
+    _report(f"{len(days)} campaigns on a thread's own subject", days, flagged_in)
 
 
 def _campaigns(data: Path, sources: Sequence[str], briefs: int) -> list[list[Row]]:
@@ -173,15 +174,17 @@ def _campaigns(data: Path, sources: Sequence[str], briefs: int) -> list[list[Row
 
 
 def _report(
-    title: str, days: list[tuple[list[Row], list[Row]]], known: Texts, chance: random.Random
+    title: str,
+    days: list[tuple[list[Row], list[Row]]],
+    flagged_in: Callable[[list[Row]], list[Flagged]],
 ) -> None:
     """Each day is a campaign, and the people around it."""
     generated = [row for campaign, _ in days for row in campaign]
     named = Counter(
         row["label"]
         for campaign, people in days
-        for group in known.named([*campaign, *people], chance)
-        for row in group
+        for group in flagged_in([*campaign, *people])
+        for row in group.named
     )
     print(
         f"{title}: {_share(named['machine'], len(generated))} of their posts found, and"
@@ -195,4 +198,4 @@ def _share(some: int, total: int) -> str:
 
 
 if __name__ == "__main__":
-    app()
+    typer.run(main)

@@ -1,14 +1,14 @@
 """Rebuilds the built-in `default` from the public base models: python -m recipes.default DATA
 
 It needs Apertium with its es-gl, pt-gl, es-pt and spa-cat data. What the models compute is cached,
-so run it again to resume. Its encoder takes two days on a CPU. `--trial` does without the left-out
-sources, to choose on them.
+so run it again to resume. On a CPU the encoder takes two days, and the rest about an hour.
 """
 
 import shutil
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -16,10 +16,10 @@ from calibrate.data.examples import Example
 from calibrate.data.samples import Sample
 from calibrate.data.scoring import CachedScoring
 from calibrate.fitting.calibration import Goal, calibrated_on_sample
+from calibrate.training.combiner import ENCODER
 from calibrate.training.fused import FusedRecipe, Plan, train_fused
 from calibrate.training.ngrams import ngram_excerpts
 from calibrate.training.pair import PairOptions
-from calibrate.training.passes import Draw
 from calibrate.training.run import TrainingRun
 from recipes import accounts
 from recipes.campaign_groups import fit_threads
@@ -37,17 +37,17 @@ from recipes.sources import LEFT_OUT
 from recipes.unknown_sources import measured_as_unknown, ngrams_without, widened
 from telescope.profiles.profile import Profile
 from telescope.profiles.spec import PartSpec
+from telescope.scoring.judging import Judgement, judge
 from telescope.settings import Settings
 from telescope.text.sameness import text_digest
 
 MODEL_CARD = "README.md"
 
-RECIPE = FusedRecipe(SMOLLM2, pair=PairOptions(steps=32))
-READINGS, EXCERPTS = 2, 300_000  # of each reading
+RECIPE = FusedRecipe(SMOLLM2, pair=PairOptions(steps=32, top_layers=1))
+READINGS = 2
 HELD_HUMAN, HELD_GENERATED = 150, 700  # for the combiner: of each language, and of all
 CALIBRATION = {"es": 3100, "pt": 3100, "en": 3100, "ca": 800, "gl": 800, "eu": 800}
 LONG_TEXTS = 110  # of each language
-THREAD_TEXTS = 220  # likewise, for the thresholds of campaigns
 FPR = 0.01
 
 
@@ -63,22 +63,20 @@ def known(rows: Sequence[Row]) -> list[Row]:
     return [row for row in rows if origin(row) not in LEFT_OUT]
 
 
-def passes(rows: Sequence[Row]) -> list[list[Draw]]:
-    """One, of several readings. `written` counts as a source for each generator and length.
+def with_written_apart(rows: Sequence[Row]) -> list[Row]:
+    """`written` counts as a source for each generator and length.
 
     It is the only source of generated posts in the smaller languages.
     """
-    without = [row for row in rows if row["source"] != "written"]
-    written = [
+    return [row for row in rows if row["source"] != "written"] + [
         row | {"source": f"{row['generator']}, {'post' if row['domain'] in POSTS else 'article'}"}
         for row in rows
         if row["source"] == "written"
     ]
-    return [[Draw(examples(without + written), EXCERPTS)] * READINGS]
 
 
 def calibrated(profile: Profile, people: Sequence[Row], ngrams: dict[str, PartSpec]) -> Profile:
-    found = measured_as_unknown(profile, ngrams, people, with_pair=False)
+    found = measured_as_unknown(profile, ngrams, people)
     result = calibrated_on_sample(profile, Sample.of_examples(examples(people), found), Goal(FPR))
     # The tiers' slack is already the cascade's margin.
     margins = dict.fromkeys(result.changed, 0.0)
@@ -86,7 +84,25 @@ def calibrated(profile: Profile, people: Sequence[Row], ngrams: dict[str, PartSp
     return result.with_table(probes=probes, cascade_margins=margins).profile
 
 
-def main(data: Path, work: Path = Path("build/default"), trial: bool = False) -> None:
+def main(
+    data: Path,
+    work: Path = Path("build/default"),
+    excerpts: Annotated[int, typer.Option(min=1, help="In each of the encoder's runs.")] = 300_000,
+    keep_encoder: Annotated[
+        bool, typer.Option(help="Keep the built-in's tuned encoder, and rebuild all the rest.")
+    ] = False,
+    trial: Annotated[
+        bool,
+        typer.Option(help="Write WORK/trial, without the left-out sources, to choose on them."),
+    ] = False,
+) -> None:
+    if trial and keep_encoder:
+        raise typer.BadParameter("The built-in's encoder has read what a trial leaves out.")
+    recipe, digests = RECIPE, frozenset()
+    if keep_encoder:
+        built_in = Profile.load("default")
+        recipe = replace(RECIPE, tuned=built_in.spec.scorers[0].named_parts[ENCODER].encoder)
+        digests = built_in.training_digests
     settings = Settings.load()
     run = TrainingRun.from_settings(settings, seed=0)
     training, held = split(read_corpus(data / "open"))
@@ -99,22 +115,24 @@ def main(data: Path, work: Path = Path("build/default"), trial: bool = False) ->
     if trial:
         rows, for_combiner, people = known(rows), known(for_combiner), known(people)[::10]
 
-    plan = Plan(passes(rows), examples(for_combiner), unlabelled=examples(people))
-    digests = frozenset(text_digest(row["text"]) for row in rows + for_combiner)
-    spec = train_fused(plan, RECIPE, settings, seed=0)
-    excerpts = ngram_excerpts(plan.rows, RECIPE.vary, seed=0)
-    ngrams = ngrams_without(set(map(origin, people)), excerpts, run)
+    rows = with_written_apart(rows)
+    plan = Plan(examples(rows), examples(for_combiner), excerpts, READINGS, examples(people))
+    digests |= {text_digest(row["text"]) for row in rows + for_combiner}
+    spec = train_fused(plan, recipe, settings, seed=0)
+    read = ngram_excerpts(plan.rows, recipe.vary, seed=0)
+    ngrams = ngrams_without(set(map(origin, people)), read, run)
     people += [] if trial else long_human_rows(held, LONG_TEXTS)
     profile = calibrated(Profile("default", spec, training_digests=digests), people, ngrams)
     if trial:
         profile.save(work / "trial", profile.thresholds)
         return
 
-    measure = partial(measured_as_unknown, profile, ngrams)
-    in_threads = [row for own in humans.values() for row in own[:THREAD_TEXTS]]
+    def judged(rows: Sequence[Row]) -> list[Judgement]:
+        return [judge(m, profile.thresholds) for m in measured_as_unknown(profile, ngrams, rows)]
+
     pooled = {
-        "accounts": widened(accounts.fit(data, profile, measure)),
-        "campaigns": widened(fit_threads(in_threads, profile, measure)),
+        "accounts": widened(accounts.fit(data, profile, judged)),
+        "campaigns": widened(fit_threads(people, judged)),
     }
     folder = work / "default"
     shutil.rmtree(folder, ignore_errors=True)

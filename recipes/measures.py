@@ -10,7 +10,6 @@ from enum import StrEnum
 from functools import cache
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
 
 import typer
 
@@ -19,9 +18,8 @@ from calibrate.training.noise import with_junk_words, with_slips
 from recipes import held_out
 from recipes.corpus_rows import split
 from recipes.figures import false_positives, generated_sources, grouped, mean_of
-from recipes.open_data import Row, cropped, post_of, read_corpus, take
+from recipes.open_data import Cascade, Row, cropped, post_of, read_corpus, take
 from recipes.sources import TEST, VALIDATION
-from recipes.without_pair import measured_without_pair
 from telescope.profiles.profile import Profile
 from telescope.scoring.judging import judge
 from telescope.settings import Settings
@@ -43,29 +41,17 @@ class Sources(StrEnum):
     TEST = "test"
 
 
-class Parts(StrEnum):
-    ALL = "all"
-    CASCADE = "cascade"
-    NO_PAIR = "no-pair"
-
-
-PartsOption = Annotated[Parts, typer.Option(help="Which parts read the texts.")]
-
-
 @cache
 def _loaded(name: str) -> tuple[Profile, CachedScoring]:
     profile = Profile.load(name)
     return profile, CachedScoring(profile, Settings.load())
 
 
-def judged(rows: Sequence[Row], name: str, parts: Parts = Parts.ALL) -> list[Row]:
+def judged(rows: Sequence[Row], name: str, cascade: bool = False) -> list[Row]:
     profile, scoring = _loaded(name)
     posts = [post_of(row) for row in rows]
     table = profile.thresholds
-    if parts is Parts.NO_PAIR:
-        found = measured_without_pair(scoring, posts)
-    else:
-        found = scoring.pipeline.measure(posts, None if parts is Parts.ALL else table.cascade_cut)
+    found = scoring.pipeline.measure(posts, table.cascade_cut if cascade else None)
     tables = {"flagged": table, "strictly": table.at_fpr(STRICT_FPR)}
     return [
         row
@@ -80,8 +66,8 @@ def flagged(rows: Sequence[Row]) -> str:
     return f"{count} of {len(rows)} ({count / max(1, len(rows)):.1%})"
 
 
-def report(rows: list[Row], profile: str, sizes: Counter[str], parts: Parts) -> None:
-    rows = judged(rows, profile, parts)
+def report(rows: list[Row], profile: str, sizes: Counter[str], cascade: bool) -> None:
+    rows = judged(rows, profile, cascade)
     strict = [row | {"flagged": row["strictly"]} for row in rows]
     for title, rewrites in (("Generated", False), ("Rewrites", True)):
         if generated_sources(rows, rewrites):
@@ -97,33 +83,33 @@ def report(rows: list[Row], profile: str, sizes: Counter[str], parts: Parts) -> 
         print(f"  {name:26}{texts:5} {rate:6.1%} {rare[name][1]:6.2%}")
     means = (fmean(rate for _, rate in each.values()) for each in (usual, rare))
     print(f"  {'mean':31}", *(f"{mean:6.2%}" for mean in means))
-    if parts is Parts.ALL:
+    if not cascade:
         found = [row for row in rows if row["flagged"] and row["label"] == "machine"]
-        print(f"The cascade keeps {flagged(judged(found, profile, Parts.CASCADE))} true flags")
+        print(f"The cascade keeps {flagged(judged(found, profile, cascade=True))} true flags")
 
 
 @app.command()
 def outside(
-    data: Path, sources: Sources, profile: str = "default", parts: PartsOption = Parts.ALL
+    data: Path, sources: Sources, profile: str = "default", cascade: Cascade = False
 ) -> None:
     """Sources that the profile has never seen, and base models' continuations."""
     names, humans, files = (
         (TEST, 200, "test") if sources is Sources.TEST else (VALIDATION, 100, "calibration")
     )
     sizes = Counter(r["source"] for r in read_corpus(data / "unseen") if r["label"] == "human")
-    report(held_out.outside_sample(data, names, humans), profile, sizes, parts)
-    report(held_out.continuations(data, files), profile, Counter(), parts)
+    report(held_out.outside_sample(data, names, humans), profile, sizes, cascade)
+    report(held_out.continuations(data, files), profile, Counter(), cascade)
 
 
 @app.command()
-def left_out(data: Path, profile: str, parts: PartsOption = Parts.ALL) -> None:
+def left_out(data: Path, profile: str, cascade: Cascade = False) -> None:
     """The open sources that the trial profile of `recipes.default` has not read."""
     sizes = Counter(r["source"] for r in read_corpus(data / "open") if r["label"] == "human")
-    report(held_out.left_out_sample(data), profile, sizes, parts)
+    report(held_out.left_out_sample(data), profile, sizes, cascade)
 
 
 @app.command()
-def languages(data: Path, profile: str = "default", parts: PartsOption = Parts.ALL) -> None:
+def languages(data: Path, profile: str = "default", cascade: Cascade = False) -> None:
     """One model's posts in each language. In the three smaller ones, other models' and people's."""
     held = [row for row in split(read_corpus(data / "open"))[1] if row["label"] == "machine"]
     written = take((r for r in held if r["source"] == "written"), 360, lambda r: r["language"])
@@ -135,7 +121,7 @@ def languages(data: Path, profile: str = "default", parts: PartsOption = Parts.A
         "real posts": held_out.real_posts(data, 450),
     }
     for name, rows in sets.items():
-        rows = judged(rows, profile, parts)
+        rows = judged(rows, profile, cascade)
         print(f"{name}: {flagged(rows)} flagged")
         for language, own in grouped(rows, lambda row: row["language"]).items():
             print(f"  {language}: {flagged(own)}")

@@ -6,18 +6,21 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from calibrate.data.cropping import cut_at_word
 from calibrate.data.examples import seeded_share
 from calibrate.data.turns import in_turn
 from telescope.post import Post
 from telescope.profiles.profile import Profile
-from telescope.scoring.measurement import Measurement
+from telescope.scoring.judging import Judgement, judge
 from telescope.settings import Settings
 
 Row = dict[str, Any]
-Measure = Callable[[Sequence[Row]], list[Measurement]]
+Judge = Callable[[Sequence[Row]], list[Judgement]]
+Cascade = Annotated[bool, typer.Option(help="Score with the cascade, which is faster.")]
 
 LANGUAGES = ("es", "ca", "gl", "eu", "pt", "en")
 BUILT_IN = Path(__file__).parents[1] / "telescope" / "profiles"
@@ -59,9 +62,10 @@ def telescope(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", "telescope", *map(str, arguments)], check=True)
 
 
-def measurer(profile: Profile, cascade: bool = False) -> Measure:
+def judge_with(profile: Profile, cascade: bool = False) -> Judge:
     from calibrate.data.scoring import CachedScoring  # it loads torch
 
-    cut = profile.thresholds.cascade_cut if cascade and profile.thresholds else None
-    scoring = CachedScoring(profile, Settings.load(), cut)
-    return lambda rows: scoring.measure([post_of(row) for row in rows])
+    table = profile.thresholds
+    assert table, "the profile is not calibrated"
+    scoring = CachedScoring(profile, Settings.load(), table.cascade_cut if cascade else None)
+    return lambda rows: [judge(each, table) for each in scoring.measure(list(map(post_of, rows)))]

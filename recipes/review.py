@@ -8,8 +8,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 import typer
 
-from recipes.accounts import TARGET_POSTS, Account, Cascade, by_source, read_accounts, score
-from recipes.open_data import measurer
+from recipes.accounts import TARGET_POSTS, Account, by_source, read_accounts, score
+from recipes.open_data import Cascade, judge_with
 from recipes.sources import TEST, VALIDATION
 from telescope.accounts.in_memory import account_thresholds
 from telescope.profiles.profile import Profile
@@ -95,7 +95,7 @@ def main(
         if source in (TEST if test else VALIDATION):
             accounts += long_enough[: most_accounts or None] if own[0].is_machine else long_enough
     print(", ".join(f"{name} {len(own)}" for name, own in by_source(accounts).items()))
-    score(accounts, loaded, measurer(loaded, cascade), posts, crop)
+    score(accounts, judge_with(loaded, cascade), posts, crop)
     months = [month(accounts, per_day, account_thresholds(loaded), seed) for seed in range(draws)]
     for name in months[0]:
         reviews, *shares = np.array([each[name] for each in months]).T

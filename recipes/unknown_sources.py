@@ -4,6 +4,7 @@ The n-grams learn each source's own words. So the texts that set thresholds are 
 that were fitted without their source.
 """
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -14,7 +15,6 @@ from calibrate.training.excerpts import Excerpt
 from calibrate.training.ngrams import ngrams_part
 from calibrate.training.run import TrainingRun
 from recipes.open_data import Row, origin, post_of
-from recipes.without_pair import measured_without_pair
 from telescope.profiles.profile import Profile
 from telescope.profiles.spec import PartSpec
 from telescope.profiles.thresholds import AccountThresholds
@@ -23,13 +23,13 @@ from telescope.settings import Settings
 
 _FOLDS = 6
 # The mean and the deviation of the mean evidence of the 14 human validation sources.
-_SOURCES_MEAN, _BETWEEN_SOURCES = 0.3, 0.66
+_SOURCES_MEAN, _BETWEEN_SOURCES = 0.09, 0.39
 
 
 def widened(people: AccountThresholds) -> AccountThresholds:
-    """The encoder knows the fitted people's sources. Others differ at least as new sources do."""
-    mean, between = max(people.mean, _SOURCES_MEAN), max(people.between, _BETWEEN_SOURCES)
-    return people.model_copy(update={"mean": mean, "between": between})
+    """The encoder knows the fitted people's sources. A new source adds an offset of its own."""
+    mean, between = people.mean + _SOURCES_MEAN, math.hypot(people.between, _BETWEEN_SOURCES)
+    return people.model_copy(update={"mean": round(mean, 3), "between": round(between, 3)})
 
 
 def ngrams_without(
@@ -45,7 +45,7 @@ def ngrams_without(
 
 
 def measured_as_unknown(
-    profile: Profile, ngrams: dict[str, PartSpec], rows: Sequence[Row], with_pair: bool = True
+    profile: Profile, ngrams: dict[str, PartSpec], rows: Sequence[Row]
 ) -> list[Measurement]:
     """`ngrams` are those of `ngrams_without`. Any other source is read with the profile's own."""
     [scorer] = profile.spec.scorers
@@ -58,7 +58,6 @@ def measured_as_unknown(
         changed = replace(profile, spec=profile.spec.model_copy(update={"scorers": scorers}))
         scoring = CachedScoring(changed, Settings.load())
         places = [at for at, each in enumerate(readers) if each == reader]
-        posts = [post_of(rows[at]) for at in places]
-        measured = scoring.measure(posts) if with_pair else measured_without_pair(scoring, posts)
+        measured = scoring.measure([post_of(rows[at]) for at in places])
         found |= dict(zip(places, measured, strict=True))
     return [found[at] for at in range(len(rows))]

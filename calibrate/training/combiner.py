@@ -21,8 +21,7 @@ PAIR, ENCODER, NGRAMS = "statistics", "encoder", "ngrams"
 
 _FPR = 0.01  # at which the tests are set side by side
 _TAIL_SHARE = 0.1
-# Of each number in `style`. The encoder's two are its tuned classifier and its probe.
-_SHARES = {ENCODER: (0.5, 0.5), NGRAMS: (0.6,)}
+_SHARES = {ENCODER: 1.0, NGRAMS: 0.6}  # in `style`
 # `ratio` flags so many of its deviations below its mean: a tenth of the false positives.
 # A gentler slope ranks base models better, and leaves fewer scores to `style`.
 _RATIO_CUT, _RATIO_SLOPE = 3.3, 0.9
@@ -81,8 +80,8 @@ def fit_combiner(
 
 def _style(numbers: Mapping[str, Array], is_human: NDArray[np.bool_]) -> Test:
     return {
-        part: np.append(shares / (numbers[part][is_human, :-1].std(axis=0) + 1e-9), 0.0)
-        for part, shares in _SHARES.items()
+        part: np.append(share / (numbers[part][is_human, :-1].std(axis=0) + 1e-9), 0.0)
+        for part, share in _SHARES.items()
         if part in numbers
     }
 

@@ -11,7 +11,7 @@ from calibrate.training.excerpts import Excerpt
 from calibrate.training.probes import Array, logits, ridge
 from telescope.models.batch_model import Floats
 
-# Of 12. Tiers run in the order of their names, and each also reads the n-grams.
+# Of the encoder's 10. Tiers run in the order of their names, and each also reads the n-grams.
 TIER_LAYERS = {"early": 0, "middle": 6}
 TESTS_SLACK = 0.5  # so that the pair still reads what the encoder has doubts about
 

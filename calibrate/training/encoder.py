@@ -3,7 +3,6 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +16,11 @@ from calibrate.training.loop import Schedule, optimise
 from calibrate.training.low_rank import save_as_lora
 from calibrate.training.masking import masker
 from calibrate.training.noise import noisy_copy
-from calibrate.training.run import CHECKPOINT_FILE, TrainingRun, top_linear_layers
+from calibrate.training.run import CHECKPOINT_FILE, TrainingRun, layer_number, top_linear_layers
 from telescope.models.any_encoder import load_encoder
 from telescope.models.batch import TokenBatch
 from telescope.models.batch_model import TokenIds
 from telescope.models.loading import loading, pinned
-from telescope.profiles.adapter import CLASSIFIER_FILE
 from telescope.profiles.fingerprint import model_digest
 from telescope.profiles.spec import EncoderSpec, ModelSpec
 from telescope.scoring.batching import plan_batches
@@ -33,6 +31,7 @@ _TEXTS_PER_STEP = 32
 _STEPS_SORTED_TOGETHER = 40
 _CLASSIFIER_RATE = 1e-3
 _SMOOTHING = 0.05  # a classifier that may be certain learns its sources by heart
+_COPIED_SHARE = 0.25  # of the excerpts come with a noisy copy, which must get the same logit
 _COPY_WEIGHT = 0.5
 
 
@@ -40,62 +39,41 @@ _COPY_WEIGHT = 0.5
 class EncoderTuning:
     layers: int
     top_layers: int  # those that change
+    kept_layers: int  # the lowest. Those above them only serve the tuning.
     rank: int  # of the adapter that stands for the change
+    learning_rate: float = 6e-5
 
 
-@dataclass(frozen=True)
-class Reading:
-    excerpts: Sequence[Excerpt]
-    learning_rate: float
-    copied_share: float  # of the excerpts come with a noisy copy, which must get the same logit
-
-
-# Its readings start from the same weights, and the weights that they end with are averaged.
-Pass = Sequence[Reading]
+Reading = Sequence[Excerpt]
 
 
 def tune_encoder(
-    base: ModelSpec, passes: Sequence[Pass], tuning: EncoderTuning, run: TrainingRun
+    base: ModelSpec, readings: Sequence[Reading], tuning: EncoderTuning, run: TrainingRun
 ) -> EncoderSpec:
-    """Each pass goes on from the one before, and is kept in the cache by itself."""
+    """Each reading starts from `base`, and is cached by itself. Their changes are averaged."""
     base = pinned(base)
-    tuned: Path | None = None
-    for number, readings in enumerate(passes, 1):
-        name = f"the encoder, pass {number}"
-        ends = [_after_reading(name, base, tuned, each, tuning, run) for each in readings]
-        tuned = run.once(["mean", [end.name for end in ends]], partial(_save_mean, ends))
-    assert tuned
+    ends = [_after_reading(base, each, tuning, run) for each in readings]
 
     def compress(folder: Path) -> None:
-        save_as_lora(load_file(tuned / _CHANGES_FILE), tuning.rank, folder)
-        save_file(load_file(tuned / CLASSIFIER_FILE), folder / CLASSIFIER_FILE)
+        found = [load_file(end / _CHANGES_FILE) for end in ends]
+        kept = [name for name in found[0] if layer_number(name) in range(tuning.kept_layers)]
+        means = {name: torch.stack([each[name] for each in found]).mean(0) for name in kept}
+        save_as_lora(means, tuning.rank, folder)
 
-    adapter = run.once(["low rank", tuned.name, tuning.rank], compress)
+    job = ["low rank", [end.name for end in ends], tuning.kept_layers, tuning.rank]
     return EncoderSpec(
         model=base.model,
         revision=base.revision,
-        adapter=str(adapter),
-        layers=tuning.layers,
+        adapter=str(run.once(job, compress)),
+        layers=tuning.kept_layers,
         states="int8",
     )
 
 
-def _save_mean(ends: Sequence[Path], folder: Path) -> None:
-    for file in (_CHANGES_FILE, CLASSIFIER_FILE):
-        found = [load_file(end / file) for end in ends]
-        means = {name: torch.stack([each[name] for each in found]).mean(0) for name in found[0]}
-        save_file(means, folder / file)
-
-
 def _after_reading(
-    name: str,
-    base: ModelSpec,
-    earlier: Path | None,
-    own: Reading,
-    tuning: EncoderTuning,
-    run: TrainingRun,
+    base: ModelSpec, excerpts: Reading, tuning: EncoderTuning, run: TrainingRun
 ) -> Path:
-    """The folder that holds the classifier, and how each weight now differs from `base`."""
+    """The folder that holds how each weight now differs from `base`."""
 
     def make(folder: Path) -> None:
         with loading(base.model):
@@ -111,37 +89,31 @@ def _after_reading(
         original = {layer: weight.detach().clone() for layer, weight in weights.items()}
         torch.manual_seed(run.seed)
         classifier = nn.Linear(model.config.hidden_size, 1).to(run.runtime.device)
-        if earlier:
-            classifier.load_state_dict(load_file(earlier / CLASSIFIER_FILE))
-            for layer, change in load_file(earlier / _CHANGES_FILE).items():
-                weights[layer] += change.to(run.runtime.device)
 
         def tokenise(text: str) -> TokenIds:
             return tuple(tokenizer.encode(unshouted(text)).ids)
 
-        texts = [_versions(each.text, own.copied_share) for each in own.excerpts]
+        texts = [_versions(each.text) for each in excerpts]
         versions = [list(map(tokenise, each)) for each in texts]
         masked = masker(tokenizer, (each[0] for each in versions), run.seed)
         versions = [list(map(masked, each)) for each in versions]
-        loss = _Loss(model, classifier, own.excerpts, versions, run)
+        loss = _Loss(model, classifier, excerpts, versions, run)
         groups = [
-            ([weight.requires_grad_() for weight in weights.values()], own.learning_rate),
+            ([weight.requires_grad_() for weight in weights.values()], tuning.learning_rate),
             (list(classifier.parameters()), _CLASSIFIER_RATE),
         ]
         schedule = Schedule(len(loss.steps), run.seed)
-        optimise(name, groups, loss.of_step, schedule, folder / CHECKPOINT_FILE)
+        optimise("the encoder", groups, loss.of_step, schedule, folder / CHECKPOINT_FILE)
         changes = {layer: weight.detach() - original[layer] for layer, weight in weights.items()}
         save_file(changes, folder / _CHANGES_FILE)
-        save_file(classifier.state_dict(), folder / CLASSIFIER_FILE)
 
-    start = earlier.name if earlier else model_digest(base)
-    shape = [tuning.layers, tuning.top_layers, own.learning_rate, own.copied_share]
-    return run.once(["masked encoder", start, shape, list(own.excerpts)], make)
+    shape = [tuning.layers, tuning.top_layers, tuning.learning_rate]
+    return run.once(["masked encoder", model_digest(base), shape, list(excerpts)], make)
 
 
-def _versions(text: str, copied_share: float) -> list[str]:
+def _versions(text: str) -> list[str]:
     chance = random.Random(text)
-    return [text, noisy_copy(text, chance)] if chance.random() < copied_share else [text]
+    return [text, noisy_copy(text, chance)] if chance.random() < _COPIED_SHARE else [text]
 
 
 class _Loss:

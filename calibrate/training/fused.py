@@ -1,8 +1,9 @@
 """The fused recipe, which makes `default`: a tuned encoder, n-grams and a pair, with a cascade."""
 
+import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,21 +14,18 @@ from calibrate.data.scoring import CachedScoring
 from calibrate.training.background import Background
 from calibrate.training.combiner import ENCODER, NGRAMS, PAIR, Combination, fit_combiner
 from calibrate.training.distilling import TESTS_SLACK, TIER_LAYERS, Teacher
-from calibrate.training.encoder import EncoderTuning, Pass, tune_encoder
+from calibrate.training.encoder import EncoderTuning, tune_encoder
 from calibrate.training.excerpts import CLEANING, Excerpt, balancing_weights, excerpts_of
 from calibrate.training.ngrams import ngram_excerpts, ngrams_part
 from calibrate.training.noise import noisy_copy
 from calibrate.training.pair import SEGMENT_TOKENS, PairOptions, contrast_pair
-from calibrate.training.passes import Curriculum, Draw
-from calibrate.training.probes import Array, classifier_as_probe, fit_probe, logits
+from calibrate.training.probes import fit_probe
 from calibrate.training.run import TrainingRun
 from calibrate.training.training_set import MIN_ROWS, by_language, drawn, hold_out
 from telescope.cli.terminal import note
 from telescope.errors import UserError
 from telescope.models.batch_model import Floats
-from telescope.models.loading import load_config, pinned
-from telescope.profiles.adapter import CLASSIFIER_FILE
-from telescope.profiles.fingerprint import model_digest
+from telescope.models.loading import load_config
 from telescope.profiles.profile import Profile
 from telescope.profiles.spec import (
     CombinerSpec,
@@ -37,7 +35,6 @@ from telescope.profiles.spec import (
     ProfileSpec,
     ScorerSpec,
 )
-from telescope.profiles.weights import Weights
 from telescope.scoring.parts import LOGIT, Numbers
 from telescope.scoring.parts.probe import ProbePart
 from telescope.settings import Settings
@@ -48,7 +45,9 @@ XLM_ROBERTA = ModelSpec(
 
 _SEGMENTS = 16
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 1200
-_TUNING = EncoderTuning(layers=12, top_layers=8, rank=96)
+_EXCERPTS_A_ROW = 1.5
+# The last two layers learn the sources themselves. Without them, more is found in new ones.
+_TUNING = EncoderTuning(layers=12, top_layers=8, kept_layers=10, rank=96)
 _PROBE_TEXTS, _TEXTS_A_COPY = 4500, 3
 
 
@@ -59,20 +58,18 @@ class FusedRecipe:
     pair: PairOptions = field(default_factory=PairOptions)
     ngrams: bool = True
     vary: bool = True
+    tuned: EncoderSpec | None = None  # takes the place of tuning `encoder`
 
 
 @dataclass(frozen=True)
 class Plan:
     """The combiner is fitted on the `held` rows, which no part learns from."""
 
-    passes: Sequence[Sequence[Draw]]
+    rows: Sequence[Example]
     held: Sequence[Example]
+    excerpts: int  # that the encoder takes from `rows`, in each reading
+    readings: int = 1
     unlabelled: Sequence[Example] = ()  # more for the cascade, which decides no score
-
-    @property
-    def rows(self) -> Sequence[Example]:
-        """Those of the last draw, which the probe is fitted on."""
-        return self.passes[-1][-1].rows
 
     @property
     def languages(self) -> list[str]:
@@ -82,12 +79,9 @@ class Plan:
 def plan_for(
     examples: Sequence[Example], encoder_texts: int | None, held_out: int | None, seed: int
 ) -> Plan:
-    """Two passes over the same rows, the second half as long."""
     rows = [row for own in by_language(examples, ["human", "machine"]).values() for row in own]
     training, held = hold_out(rows, _HELD_OUT_SHARE, held_out or _MOST_HELD_OUT, seed)
-    second = max(1, encoder_texts // 3 if encoder_texts else len(training) // 2)
-    first = encoder_texts - second if encoder_texts else len(training)
-    return Plan([[Draw(training, first)], [Draw(training, second)]], held)
+    return Plan(training, held, encoder_texts or round(_EXCERPTS_A_ROW * len(training)))
 
 
 def train_fused(plan: Plan, recipe: FusedRecipe, settings: Settings, seed: int) -> ProfileSpec:
@@ -108,32 +102,34 @@ class _Training:
     def __init__(self, plan: Plan, recipe: FusedRecipe, settings: Settings, seed: int) -> None:
         self._plan, self._recipe, self._settings, self._seed = plan, recipe, settings, seed
         self._run = TrainingRun.from_settings(settings, seed)
-        self._depth = min(_TUNING.layers, load_config(recipe.encoder).num_hidden_layers)
-        first = plan.passes[0][0].rows
-        pair = contrast_pair(recipe.base, first, recipe.pair, recipe.vary, self._run)
+        pair = contrast_pair(recipe.base, plan.rows, recipe.pair, recipe.vary, self._run)
         self._pair = PartSpec(kind="pair", version=2, name=PAIR, **dict(pair))
 
     def profile(self) -> ProfileSpec:
-        base = model_digest(pinned(self._recipe.encoder))
-        curriculum = Curriculum(self._recipe.vary, self._run, base, self._logits)
-        encoder = self._tuned(curriculum.passes(self._plan.passes))
+        encoder = self._recipe.tuned or self._tuned()
         parts = [self._pair, self._probe(encoder)]
         if self._recipe.ngrams:
             excerpts = ngram_excerpts(self._plan.rows, self._recipe.vary, self._seed)
             parts.append(ngrams_part(excerpts, self._run))
         return self._with_cascade(parts, encoder, self._combination(parts))
 
-    def _tuned(self, passes: Sequence[Pass]) -> EncoderSpec:
-        tuning = EncoderTuning(self._depth, _TUNING.top_layers, _TUNING.rank)
-        return tune_encoder(self._recipe.encoder, passes, tuning, self._run)
+    def _tuned(self) -> EncoderSpec:
+        base, seeds = self._recipe.encoder, range(self._seed, self._seed + self._plan.readings)
+        depth = min(_TUNING.layers, load_config(base).num_hidden_layers)
+        kept = math.ceil(depth * _TUNING.kept_layers / _TUNING.layers)
+        readings = [self._excerpts(self._plan.excerpts, seed) for seed in seeds]
+        tuning = replace(_TUNING, layers=depth, kept_layers=kept)
+        return tune_encoder(base, readings, tuning, self._run)
+
+    def _excerpts(self, count: int, seed: int) -> list[Excerpt]:
+        return excerpts_of(drawn(self._plan.rows, count, seed), self._recipe.vary, seed)
 
     @cached_property
     def _probe_excerpts(self) -> list[Excerpt]:
-        rows = drawn(self._plan.rows, min(_PROBE_TEXTS, len(self._plan.rows)), self._seed - 2)
-        return excerpts_of(rows, self._recipe.vary, self._seed - 2)
+        return self._excerpts(min(_PROBE_TEXTS, len(self._plan.rows)), self._seed - 2)
 
     def _probe(self, encoder: EncoderSpec) -> PartSpec:
-        """It gives two logits, and its file also describes human text, for `adapt`."""
+        """Its file also describes human text, for `adapt`."""
         excerpts = self._probe_excerpts
         texts = [each.text for each in excerpts]
         copies = [noisy_copy(text, random.Random(text)) for text in texts[::_TEXTS_A_COPY]]
@@ -143,8 +139,7 @@ class _Training:
         probe = fit_probe(states, is_human, balancing_weights(excerpts), shifts)
         kinds = [each.source or each.language for each in excerpts if each.is_human]
         background = Background.fit(states[is_human], kinds, probe)
-        probes = np.array([_classifier(encoder, states), probe])
-        weights = self._run.stored({ENCODER: probes, **background.arrays()})
+        weights = self._run.stored({ENCODER: probe, **background.arrays()})
         return PartSpec(kind="probe", name=ENCODER, encoder=encoder, weights=weights)
 
     def _combination(self, parts: list[PartSpec]) -> Combination:
@@ -170,8 +165,9 @@ class _Training:
         )
         states = self._states(encoder, [each.text for each in excerpts])
         arrays, tiers = whole.arrays | {"slack/tests": np.array([TESTS_SLACK])}, []
+        fewest = 0 if self._recipe.ngrams else 1
         for name, usual in TIER_LAYERS.items():
-            layers = max(self._depth * usual // _TUNING.layers, 0 if self._recipe.ngrams else 1)
+            layers = max(encoder.layers * usual // _TUNING.kept_layers, fewest)
             tier = teacher.distil(name, states[:, :layers])
             arrays |= tier.arrays
             if tier.probe is not None:
@@ -189,11 +185,6 @@ class _Training:
         found = self._scoring(parts).numbers(names, [each.text for each in excerpts])
         read = [each for each in excerpts if all(found[each.text].values())]
         return read, [{name: own or {} for name, own in found[e.text].items()} for e in read]
-
-    def _logits(self, passes: Sequence[Pass], texts: Sequence[str]) -> Array:
-        encoder = self._tuned(passes)
-        states = self._states(encoder, texts)
-        return logits(_classifier(encoder, states), states)
 
     def _states(self, encoder: EncoderSpec, texts: Sequence[str]) -> Floats:
         scoring = self._scoring([self._pair, PartSpec(kind="probe", encoder=encoder)])
@@ -213,7 +204,3 @@ class _Training:
             max_windows=_SEGMENTS if combiner.weights else 1,
             scorers=[ScorerSpec(languages=self._plan.languages, parts=parts, combiner=combiner)],
         )
-
-
-def _classifier(encoder: EncoderSpec, states: Floats) -> Array:
-    return classifier_as_probe(Weights(f"{encoder.adapter}/{CLASSIFIER_FILE}"), states)

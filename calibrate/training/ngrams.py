@@ -1,6 +1,7 @@
 """Fits the model of word n-grams."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from sklearn.linear_model import LogisticRegression
 from calibrate.data.examples import Example
 from calibrate.training.combiner import NGRAMS
 from calibrate.training.excerpts import Excerpt, balancing_weights, excerpts_of
-from calibrate.training.run import TrainingRun
+from calibrate.training.run import WEIGHTS_FILE, TrainingRun
 from calibrate.training.training_set import drawn
 from telescope.profiles.spec import PartSpec
+from telescope.profiles.weights import save_weights
 from telescope.scoring.parts.ngrams import WORD_BITS, Ngrams, unit_values, word_buckets
 
 _INVERSE_PENALTY = 5.0
@@ -28,7 +30,11 @@ def ngram_excerpts(rows: Sequence[Example], vary: bool, seed: int) -> list[Excer
 
 
 def ngrams_part(excerpts: Sequence[Excerpt], run: TrainingRun) -> PartSpec:
-    return PartSpec(kind=NGRAMS, version=2, weights=run.stored(fit_ngrams(excerpts).arrays()))
+    def fit(folder: Path) -> None:
+        save_weights(fit_ngrams(excerpts).arrays(), folder / WEIGHTS_FILE)
+
+    folder = run.once(["word n-grams", _INVERSE_PENALTY, list(excerpts)], fit)
+    return PartSpec(kind=NGRAMS, version=2, weights=str(folder / WEIGHTS_FILE))
 
 
 def fit_ngrams(excerpts: Sequence[Excerpt]) -> Ngrams:

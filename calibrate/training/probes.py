@@ -1,6 +1,6 @@
 """Fits linear probes on an encoder's pooled states, which are [texts, rows, width]."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,33 +10,24 @@ from telescope.models.batch_model import Floats
 
 Array = NDArray[np.float64]
 
-_PENALTY = 0.3  # for each text: strong, since a probe that fits its sources closely travels badly
-_SHIFT_WEIGHT = 4.0  # of all the shifts, against all the texts
+_LAST_MEAN = -2  # the row before the deviation
+_PENALTY = 1.0  # for each text: strong, since a probe that fits its sources closely travels badly
+_SHIFT_WEIGHT = 6.0  # of all the shifts, against all the texts
 
 
 def fit_probe(
     states: Floats, is_human: Sequence[bool], weights: Sequence[float], shifts: Floats
 ) -> Array:
-    """The mean of one ridge classifier for each row of the states, so that no layer takes over.
+    """A ridge classifier on the last layer's mean. The other rows get no weight.
 
     `shifts` are what noise added to some texts' states. The probe learns to ignore them.
     """
     signs = np.where(is_human, 1.0, -1.0)
     scale = np.float32(np.sqrt(_SHIFT_WEIGHT * np.sum(weights) / len(shifts)))
-    fitted = [
-        ridge(states[:, row], signs, weights, _PENALTY, scale * shifts[:, row])
-        for row in range(states.shape[1])
-    ]
-    slopes = np.concatenate([each[:-1] for each in fitted])
-    mean: Array = np.append(slopes, sum(each[-1] for each in fitted)) / len(fitted)
-    return mean
-
-
-def classifier_as_probe(classifier: Mapping[str, Floats], states: Floats) -> Array:
-    """The tuned encoder's own classifier, which reads the last layer's mean."""
+    fitted = ridge(states[:, _LAST_MEAN], signs, weights, _PENALTY, scale * shifts[:, _LAST_MEAN])
     slopes = np.zeros(states.shape[1:])
-    slopes[-2] = classifier["weight"]
-    return np.append(slopes, classifier["bias"])
+    slopes[_LAST_MEAN] = fitted[:-1]
+    return np.append(slopes, fitted[-1])
 
 
 def logits(probe: Array, states: Floats) -> Array:

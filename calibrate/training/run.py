@@ -21,8 +21,8 @@ from telescope.profiles.weights import save_weights
 from telescope.settings import BatchLimits, Settings
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
+WEIGHTS_FILE = "weights.safetensors"
 
-_WEIGHTS_FILE = "weights.safetensors"
 _LAYER_NUMBER = re.compile(r"(?:^|\.)(\d+)\.")
 
 
@@ -79,8 +79,8 @@ class TrainingRun:
     def stored(self, arrays: Mapping[str, NDArray[Any]]) -> str:
         """The path of a file that holds them."""
         job = {name: hashlib.sha256(each.tobytes()).hexdigest() for name, each in arrays.items()}
-        folder = self.once(job, lambda folder: save_weights(arrays, folder / _WEIGHTS_FILE))
-        return str(folder / _WEIGHTS_FILE)
+        folder = self.once(job, lambda folder: save_weights(arrays, folder / WEIGHTS_FILE))
+        return str(folder / WEIGHTS_FILE)
 
     def adapted(self, model: Any, shape: AdapterShape) -> Any:
         """`model` on the device, with a new LoRA adapter on its linear layers."""
@@ -96,12 +96,17 @@ class TrainingRun:
         return get_peft_model(model.to(self.runtime.device), config)
 
 
+def layer_number(module: str) -> int | None:
+    """From 0. None for a module outside the model's layers."""
+    return int(found[1]) if (found := _LAYER_NUMBER.search(module)) else None
+
+
 def top_linear_layers(model: nn.Module, count: int | None) -> list[str]:
     """The names of the linear layers in the model's last `count` layers, or in all."""
     layer_of = {
-        name: int(number[1])
+        name: number
         for name, module in model.named_modules()
-        if isinstance(module, nn.Linear | Conv1D) and (number := _LAYER_NUMBER.search(name))
+        if isinstance(module, nn.Linear | Conv1D) and (number := layer_number(name)) is not None
     }
     depth = max(layer_of.values()) + 1
     return [name for name, at in layer_of.items() if depth - at <= (count or depth)]

@@ -77,22 +77,19 @@ def source_of(example: Example) -> str:
     return next((str(v) for k, v in example.columns.items() if column_key(k) == "source"), "")
 
 
-def drawn(
-    examples: Sequence[Example], count: int, seed: int, earlier: Sequence[Example] = ()
-) -> list[Example]:
+def drawn(examples: Sequence[Example], count: int, seed: int) -> list[Example]:
     """From each source, language and label in turn, since more kinds teach more than more rows.
 
-    A kind that the `earlier` draw lacked gets more. If `count` is more than there are, the
-    examples come again, and a large kind's share grows only with the root of its size.
+    If `count` is more than there are, the examples come again, and a large kind's share grows only
+    with the root of its size.
     """
 
     def kind(example: Example) -> Hashable:
         return source_of(example), example.language, example.label
 
-    taken = {each: n // 2 for each, n in Counter(map(kind, earlier)).items()}
     shuffled = sorted(examples, key=lambda example: seeded_share(seed, "drawn", example.text))
     if count <= len(examples):
-        return in_turn(shuffled, kind, taken)[:count]
+        return in_turn(shuffled, kind)[:count]
     kinds = defaultdict(list)
     for example in shuffled:
         kinds[kind(example)].append(example)

@@ -88,7 +88,6 @@ class Pipeline:
         posts: Sequence[PreparedPost],
         cut: CascadeCut | None = None,
         runner: BatchRunner | None = None,
-        first_tier: int = 0,
     ) -> list[Measurement]:
         measurements = [post.unscored for post in posts]
         for scorer in self.scorers:
@@ -97,9 +96,7 @@ class Pipeline:
                 for at, post in enumerate(posts)
                 if post.segments and post.unscored.language in scorer.spec.languages
             ]
-            found = scorer.measure(
-                [posts[at] for at in own], runner or self.runner, cut, first_tier
-            )
+            found = scorer.measure([posts[at] for at in own], runner or self.runner, cut)
             for at, measurement in zip(own, found, strict=True):
                 measurements[at] = measurement
         return measurements

@@ -53,11 +53,7 @@ class Scorer:
         return known
 
     def measure(
-        self,
-        posts: Sequence[PreparedPost],
-        runner: BatchRunner,
-        cut: CascadeCut | None,
-        first_tier: int = 0,
+        self, posts: Sequence[PreparedPost], runner: BatchRunner, cut: CascadeCut | None
     ) -> list[Measurement]:
         """With a `cut`, each tier of the cascade reads only what the one before did not clear."""
         known: NumbersByText = defaultdict(dict)
@@ -70,7 +66,7 @@ class Scorer:
             return {at: _measured(post, names, known) for at, post in waiting.items()}
 
         if cut:
-            for tier in self.combiner.tiers[first_tier:]:
+            for tier in self.combiner.tiers:
                 for at, segments in read(tier.parts).items():
                     if segments and (cleared := self._cleared(posts[at], segments, tier, cut)):
                         done[at] = cleared

@@ -7,7 +7,7 @@ import pytest
 from calibrate.data.examples import Example
 from calibrate.fitting.calibration import Goal, calibrated
 from recipes import accounts
-from recipes.open_data import measurer
+from recipes.open_data import judge_with
 from telescope.profiles.profile import Profile
 from telescope.settings import Settings
 from tests.support.synthetic import text_rows
@@ -35,7 +35,7 @@ def test_it_fits_and_then_measures_on_halves_that_do_not_overlap(tiny_profile, t
     unseen = [("stackexchange", "human", 3), ("tweepfake_humans", "human", 2), ("c", "machine", 8)]
     write_accounts(tmp_path / "accounts/unseen.jsonl.gz", unseen, 10)
 
-    fitted = accounts.fit(tmp_path, profile := Profile.load(mine), measurer(profile))
+    fitted = accounts.fit(tmp_path, profile := Profile.load(mine), judge_with(profile))
     profile.save(mine, profile.thresholds.model_copy(update={"accounts": fitted}))
     people, generated = [], []
     for half in accounts.Half:

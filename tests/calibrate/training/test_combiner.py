@@ -4,7 +4,6 @@ import pytest
 from calibrate.training.combiner import fit_combiner
 from calibrate.training.distilling import Teacher
 from calibrate.training.excerpts import Excerpt
-from calibrate.training.mining import hardest_humans
 
 
 def made_up(count=6000):
@@ -18,7 +17,7 @@ def made_up(count=6000):
         found.append(
             {
                 "statistics": {"binoculars": ratio, "scaled_ratio": 6 * ratio, "root_length": 6},
-                "encoder": {"logit": chance.normal(centre), "logit2": chance.normal(centre)},
+                "encoder": {"logit": chance.normal(centre)},
                 "ngrams": {"logit": chance.normal(centre)},
             }
         )
@@ -91,12 +90,3 @@ def test_a_tier_of_no_layers_reads_only_the_ngrams(fitted):
     assert tier.probe is None
     assert tier.arrays["tier/early/ngrams.es"] == pytest.approx([0.5, 2], abs=0.05)
     assert tier.arrays["tier/early/ngrams.eu"] == pytest.approx([0.5, 3], abs=0.05)
-
-
-def test_mining_takes_the_hardest_texts_of_many_sources():
-    class ByNumber:
-        logit = staticmethod(float)
-
-    humans = [Excerpt(str(n), True, "es", "odd" if n < 300 else str(n % 40)) for n in range(900)]
-    found = hardest_humans(humans, 50, ByNumber, lambda texts: np.array(texts, dtype=float))
-    assert [int(each.text) for each in found] == [*range(9), *range(300, 341)]

@@ -2,17 +2,15 @@ import random
 
 import pytest
 import torch
-from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
 
-from calibrate.training.encoder import EncoderTuning, Reading, tune_encoder
+from calibrate.training.encoder import EncoderTuning, tune_encoder
 from calibrate.training.excerpts import Excerpt
 from calibrate.training.low_rank import save_as_lora
 from calibrate.training.masking import masker
 from calibrate.training.run import TrainingRun
 from telescope.models.lora import Lora
-from telescope.profiles.adapter import CLASSIFIER_FILE
 from telescope.profiles.spec import ModelSpec
 from telescope.settings import Settings
 from tests.support.tiny_models import sample_texts, write_model
@@ -34,7 +32,12 @@ def excerpts(count, seed):
 def tuned(tmp_path):
     base = ModelSpec(model=str(write_model(tmp_path / "encoder", "xlm-roberta")))
     run = TrainingRun.from_settings(Settings.load(), seed=0)
-    return lambda *passes: tune_encoder(base, passes, EncoderTuning(2, top_layers=1, rank=8), run)
+
+    def tune(*readings, top_layers=1, kept_layers=2):
+        tuning = EncoderTuning(2, top_layers, kept_layers, rank=64, learning_rate=0.01)
+        return tune_encoder(base, readings, tuning, run)
+
+    return tune
 
 
 def changes(spec):
@@ -43,24 +46,23 @@ def changes(spec):
 
 
 def test_only_the_top_layers_change(tuned):
-    found = changes(tuned([Reading(excerpts(96, 0), 0.01, 0.2)]))
+    found = changes(tuned(excerpts(96, 0)))
     assert len(found) == 6
     assert all(".layer.1." in name and change.abs().max() > 0 for name, change in found.items())
 
 
-def test_a_later_pass_goes_on_from_the_earlier_one(tuned):
-    first = [Reading(excerpts(96, 0), 0.01, 0.2)]
-    before, after = tuned(first), tuned(first, [Reading(excerpts(32, 1), 0.0, 0.2)])
-    assert after.adapter != before.adapter
-    torch.testing.assert_close(changes(after), changes(before), atol=1e-3, rtol=0)
-    classifiers = [load_file(f"{each.adapter}/{CLASSIFIER_FILE}") for each in (before, after)]
-    torch.testing.assert_close(*classifiers, atol=2e-3, rtol=0)  # one step of its own
+def test_the_layers_that_are_not_kept_leave_the_adapter(tuned):
+    whole, cut = (tuned(excerpts(96, 0), top_layers=2, kept_layers=kept) for kept in (2, 1))
+    lowest = {name: change for name, change in changes(whole).items() if ".layer.0." in name}
+    assert (cut.layers, len(lowest)) == (1, 6)
+    torch.testing.assert_close(changes(cut), lowest)
 
 
-def test_the_readings_of_a_pass_start_alike_and_are_averaged(tuned):
-    moving, still = Reading(excerpts(96, 0), 0.01, 0.2), Reading(excerpts(32, 1), 0.0, 0.2)
-    halved = {name: change / 2 for name, change in changes(tuned([moving])).items()}
-    torch.testing.assert_close(changes(tuned([moving, still])), halved, atol=1e-3, rtol=0)
+def test_readings_start_alike_and_are_averaged(tuned):
+    readings = excerpts(96, 0), excerpts(32, 1)
+    first, second = (changes(tuned(each)) for each in readings)
+    means = {name: (first[name] + second[name]) / 2 for name in first}
+    torch.testing.assert_close(changes(tuned(*readings)), means, atol=1e-3, rtol=0)
 
 
 def test_the_adapter_keeps_the_strongest_directions_of_a_change(tmp_path):

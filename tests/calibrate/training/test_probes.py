@@ -18,7 +18,11 @@ def test_ridge_is_the_librarys_on_standardised_features():
 def test_a_probe_leaves_alone_the_cue_that_noise_moves():
     chance = np.random.default_rng(0)
     is_human = np.arange(400) % 2 == 0
-    states = (chance.normal(size=(400, 1, 2)) + is_human[:, None, None]).astype(np.float32)
-    shifts = np.float32([[[0, 2]]] * 50)
-    steady, moved, _ = fit_probe(states, is_human, [1] * 400, shifts)
+    states = (chance.normal(size=(400, 3, 2)) + is_human[:, None, None]).astype(np.float32)
+    shifts = np.float32([[[0, 2]] * 3] * 50)
+    lower, (steady, moved), deviation = fit_probe(states, is_human, [1] * 400, shifts)[:-1].reshape(
+        3, 2
+    )
     assert steady > 5 * moved > 0
+    assert not lower.any()
+    assert not deviation.any()

@@ -141,7 +141,6 @@ def test_a_kind_of_text_is_drawn_as_often_however_many_rows_it_has():
         return Counter(each.text.split()[0] for each in found)
 
     assert counts(drawn(examples, 44, seed=0)) == {"large": 20, "small": 20, "tiny": 4}
-    assert counts(drawn(examples, 44, 0, examples[:40])) == {"large": 10, "small": 30, "tiny": 4}
     assert counts(drawn(examples, 1050, seed=0)) == {"large": 948, "small": 90, "tiny": 12}
 
 

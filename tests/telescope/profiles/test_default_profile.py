@@ -88,7 +88,7 @@ def test_a_human_opening_hides_few_generated_bodies(default):
     _, rows = split(open_rows("en"))
     opening = " ".join([row["text"] for row in rows if row["source"] == "goemotions"][:8])
     answers = [row["text"] for row in rows if row["source"] == "omgeval"]
-    bodies = [answer for answer in answers if len(answer) > 900][:8]
+    bodies = [answer for answer in answers if len(answer) > 900][:24]
     verdicts = default.detect(bodies)
     flagged = [body for body, each in zip(bodies, verdicts, strict=True) if each.label == "machine"]
     alone, *opened = default.detect([opening, *(f"{opening} {body}" for body in flagged)])
