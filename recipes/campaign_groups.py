@@ -1,6 +1,7 @@
-"""Measures `telescope campaigns`, and fits its thresholds: python -m recipes.campaign_groups --help
+"""Measures `telescope campaigns`: python -m recipes.campaign_groups --help
 
-The streams are simulated: each text gets an author of its own, and a time.
+The streams are simulated: each text gets an author of its own, and a time. `recipes.default` fits
+the thresholds with `fit_threads`.
 """
 
 import random
@@ -113,7 +114,8 @@ def fit_threads(people: Sequence[Row], judge: Judge) -> AccountThresholds:
     print(f"{fitted}: of {large} threads, {len(scores)} pass.")
     scores += [fitted.threshold] * (large - len(scores))
     threshold = conformal_threshold(sorted(-score for score in scores), ACCOUNT_FPR)
-    return fitted.model_copy(update={"threshold": -threshold if threshold else max(scores)})
+    highest = max(scores, default=fitted.threshold)  # with under 99 threads, none may pass
+    return fitted.model_copy(update={"threshold": highest if threshold is None else -threshold})
 
 
 def main(

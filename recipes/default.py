@@ -87,7 +87,9 @@ def calibrated(profile: Profile, people: Sequence[Row], ngrams: dict[str, PartSp
 def main(
     data: Path,
     work: Path = Path("build/default"),
-    excerpts: Annotated[int, typer.Option(min=1, help="In each of the encoder's runs.")] = 300_000,
+    excerpts: Annotated[
+        int, typer.Option(min=1, help="In each of the encoder's runs. --keep-encoder makes none.")
+    ] = 300_000,
     keep_encoder: Annotated[
         bool, typer.Option(help="Keep the built-in's tuned encoder, and rebuild all the rest.")
     ] = False,

@@ -107,7 +107,7 @@ def _after_reading(
         changes = {layer: weight.detach() - original[layer] for layer, weight in weights.items()}
         save_file(changes, folder / _CHANGES_FILE)
 
-    shape = [tuning.layers, tuning.top_layers, tuning.learning_rate]
+    shape = [tuning.layers, tuning.top_layers, tuning.learning_rate, _COPIED_SHARE]
     return run.once(["masked encoder", model_digest(base), shape, list(excerpts)], make)
 
 

@@ -33,7 +33,7 @@ def ngrams_part(excerpts: Sequence[Excerpt], run: TrainingRun) -> PartSpec:
     def fit(folder: Path) -> None:
         save_weights(fit_ngrams(excerpts).arrays(), folder / WEIGHTS_FILE)
 
-    folder = run.once(["word n-grams", _INVERSE_PENALTY, list(excerpts)], fit)
+    folder = run.once(["word n-grams", WORD_BITS, _INVERSE_PENALTY, list(excerpts)], fit)
     return PartSpec(kind=NGRAMS, version=2, weights=str(folder / WEIGHTS_FILE))
 
 
