@@ -115,7 +115,7 @@ def main(
     for_combiner += generated_rows(held, HELD_GENERATED)
     people = [row for name, own in humans.items() for row in own[HELD_HUMAN:][: CALIBRATION[name]]]
     if trial:
-        rows, for_combiner, people = known(rows), known(for_combiner), known(people)[::10]
+        rows, for_combiner, people = known(rows), known(for_combiner), known(people)[::5]
 
     rows = with_written_apart(rows)
     plan = Plan(examples(rows), examples(for_combiner), excerpts, READINGS, examples(people))
