@@ -17,6 +17,7 @@ from typing import Annotated, Any
 import typer
 
 from calibrate.data.examples import seeded_share
+from calibrate.data.turns import in_turn
 from recipes.open_data import Row, cropped, read_corpus, take
 from recipes.sources import TEST, is_by_base_model
 from telescope.profiles.profile import Profile
@@ -32,7 +33,7 @@ def post_stream(rows: list[Row], count: int) -> list[Row]:
     generated = round(GENERATED_SHARE * count)
     chosen = []
     for label, wanted in (("human", count - generated), ("machine", generated)):
-        own = take([row for row in rows if row["label"] == label], len(rows), lambda r: r["source"])
+        own = in_turn((row for row in rows if row["label"] == label), lambda row: row["source"])
         chosen += take(own, wanted, lambda row: row["language"])
     return sorted(chosen, key=lambda row: seeded_share(0, "stream", row["text"]))
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from calibrate.data.examples import seeded_share
+from calibrate.data.turns import in_turn
 from recipes.open_data import LANGUAGES, Row, cropped, take
 from recipes.translation import translated
 
@@ -87,7 +88,7 @@ def human_rows(held: list[Row]) -> dict[str, list[Row]]:
 
     by_language = {name: [row for row in humans if row["language"] == name] for name in LANGUAGES}
     return {
-        name: [_at_post_length(row) for row in take(own, len(own), kind)]
+        name: [_at_post_length(row) for row in in_turn(own, kind)]
         for name, own in by_language.items()
     }
 

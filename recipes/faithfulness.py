@@ -16,7 +16,8 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from recipes.open_data import cropped, read_corpus, take
+from calibrate.data.turns import in_turn
+from recipes.open_data import cropped, read_corpus
 from recipes.sources import VALIDATION
 from telescope import Detector, Post
 from telescope.cli.terminal import loading_models, progress
@@ -65,7 +66,7 @@ def main(
     ]
     # To save scoring the many that have too few sentences.
     rows = [row for row in rows if sum(map(row["text"].count, ".!?\n")) >= FEWEST_SENTENCES - 1]
-    candidates = (Post(row["text"]) for row in take(rows, len(rows), lambda row: row["source"]))
+    candidates = (Post(row["text"]) for row in in_turn(rows, lambda row: row["source"]))
     with loading_models(profile):
         detector = Detector.load(profile)
     found = []

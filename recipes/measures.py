@@ -14,6 +14,7 @@ from statistics import fmean
 import typer
 
 from calibrate.data.scoring import CachedScoring
+from calibrate.data.turns import in_turn
 from calibrate.training.noise import with_junk_words, with_slips
 from recipes import held_out
 from recipes.corpus_rows import split
@@ -114,7 +115,7 @@ def languages(data: Path, profile: str = "default", cascade: Cascade = False) ->
     held = [row for row in split(read_corpus(data / "open"))[1] if row["label"] == "machine"]
     written = take((r for r in held if r["source"] == "written"), 360, lambda r: r["language"])
     others = [r for r in held if r["source"] != "written" and r["language"] in ("ca", "gl", "eu")]
-    others = take(take(others, len(others), lambda r: r["source"]), 180, lambda r: r["language"])
+    others = take(in_turn(others, lambda r: r["source"]), 180, lambda r: r["language"])
     sets = {
         "written": [cropped(row, held_out.POST_CHARACTERS) for row in written],
         "other models": [cropped(row, held_out.POST_CHARACTERS) for row in others],

@@ -78,10 +78,11 @@ def fit_accounts(
     people = _spread(limited, residuals)
     simulated = _simulated(people, residuals, np.random.default_rng(seed))
     thresholds = [
-        _exceeded_by(_SIMULATED_FPR, (own.tolist() for own in simulated), people),
-        _exceeded_by(ACCOUNT_FPR, accounts, people),
+        exceeded_by(_SIMULATED_FPR, (peak_score(own.tolist(), people) for own in simulated)),
+        exceeded_by(ACCOUNT_FPR, (peak_score(own, people) for own in accounts)),
     ]
-    return people.model_copy(update={"threshold": math.ceil(max(thresholds) * 100) / 100})
+    highest = max(each or 0.0 for each in thresholds)
+    return people.model_copy(update={"threshold": math.ceil(highest * 100) / 100})
 
 
 def _spread(accounts: Sequence[Numbers], residuals: Numbers) -> AccountThresholds:
@@ -114,9 +115,7 @@ def _simulated(
     return means + deviations * evidence
 
 
-def _exceeded_by(
-    share: float, accounts: Iterable[Sequence[float]], people: AccountThresholds
-) -> float:
-    """The score that at most this share of accounts ever pass. 0: too few accounts to tell."""
-    lowest_first = sorted(-peak_score(own, people) for own in accounts)
-    return -(conformal_threshold(lowest_first, share) or 0.0)
+def exceeded_by(share: float, scores: Iterable[float]) -> float | None:
+    """The score that at most this share of them pass. None: they are too few to tell."""
+    threshold = conformal_threshold(sorted(-score for score in scores), share)
+    return None if threshold is None else -threshold

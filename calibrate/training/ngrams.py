@@ -1,7 +1,6 @@
 """Fits the model of word n-grams."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from calibrate.data.examples import Example
 from calibrate.training.combiner import NGRAMS
 from calibrate.training.excerpts import Excerpt, balancing_weights, excerpts_of
-from calibrate.training.run import WEIGHTS_FILE, TrainingRun
+from calibrate.training.run import TrainingRun
 from calibrate.training.training_set import drawn
 from telescope.profiles.spec import PartSpec
-from telescope.profiles.weights import save_weights
 from telescope.scoring.parts.ngrams import WORD_BITS, Ngrams, unit_values, word_buckets
 
 _INVERSE_PENALTY = 5.0
@@ -30,11 +28,9 @@ def ngram_excerpts(rows: Sequence[Example], vary: bool, seed: int) -> list[Excer
 
 
 def ngrams_part(excerpts: Sequence[Excerpt], run: TrainingRun) -> PartSpec:
-    def fit(folder: Path) -> None:
-        save_weights(fit_ngrams(excerpts).arrays(), folder / WEIGHTS_FILE)
-
-    folder = run.once(["word n-grams", WORD_BITS, _INVERSE_PENALTY, list(excerpts)], fit)
-    return PartSpec(kind=NGRAMS, version=2, weights=str(folder / WEIGHTS_FILE))
+    job = ["word n-grams", WORD_BITS, _INVERSE_PENALTY, list(excerpts)]
+    weights = run.fitted(job, lambda: fit_ngrams(excerpts).arrays())
+    return PartSpec(kind=NGRAMS, version=2, weights=weights)
 
 
 def fit_ngrams(excerpts: Sequence[Excerpt]) -> Ngrams:

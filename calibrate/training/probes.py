@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from scipy.linalg import solve
 
 from telescope.models.batch_model import Floats
+from telescope.models.encoder import LAST_MEAN
 
 Array = NDArray[np.float64]
 
-_LAST_MEAN = -2  # the row before the deviation
 _PENALTY = 1.0  # for each text: strong, since a probe that fits its sources closely travels badly
 _SHIFT_WEIGHT = 6.0  # of all the shifts, against all the texts
 
@@ -24,9 +24,9 @@ def fit_probe(
     """
     signs = np.where(is_human, 1.0, -1.0)
     scale = np.float32(np.sqrt(_SHIFT_WEIGHT * np.sum(weights) / len(shifts)))
-    fitted = ridge(states[:, _LAST_MEAN], signs, weights, _PENALTY, scale * shifts[:, _LAST_MEAN])
+    fitted = ridge(states[:, LAST_MEAN], signs, weights, _PENALTY, scale * shifts[:, LAST_MEAN])
     slopes = np.zeros(states.shape[1:])
-    slopes[_LAST_MEAN] = fitted[:-1]
+    slopes[LAST_MEAN] = fitted[:-1]
     return np.append(slopes, fitted[-1])
 
 

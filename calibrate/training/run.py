@@ -21,8 +21,8 @@ from telescope.profiles.weights import save_weights
 from telescope.settings import BatchLimits, Settings
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
-WEIGHTS_FILE = "weights.safetensors"
 
+_WEIGHTS_FILE = "weights.safetensors"
 _LAYER_NUMBER = re.compile(r"(?:^|\.)(\d+)\.")
 
 
@@ -79,8 +79,12 @@ class TrainingRun:
     def stored(self, arrays: Mapping[str, NDArray[Any]]) -> str:
         """The path of a file that holds them."""
         job = {name: hashlib.sha256(each.tobytes()).hexdigest() for name, each in arrays.items()}
-        folder = self.once(job, lambda folder: save_weights(arrays, folder / WEIGHTS_FILE))
-        return str(folder / WEIGHTS_FILE)
+        return self.fitted(job, lambda: arrays)
+
+    def fitted(self, job: Any, fit: Callable[[], Mapping[str, NDArray[Any]]]) -> str:
+        """The path of a file that holds what `fit` gave, the first time that the job ran."""
+        folder = self.once(job, lambda folder: save_weights(fit(), folder / _WEIGHTS_FILE))
+        return str(folder / _WEIGHTS_FILE)
 
     def adapted(self, model: Any, shape: AdapterShape) -> Any:
         """`model` on the device, with a new LoRA adapter on its linear layers."""

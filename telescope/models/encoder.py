@@ -20,7 +20,8 @@ from telescope.models.tokenizer import check_tokenizer_fits, load_tokenizer
 from telescope.profiles.fingerprint import model_digest
 from telescope.profiles.spec import EncoderSpec, ModelSpec, base_of
 
-_LAST_MEAN = slice(-2, -1)  # among a text's pooled states
+LAST_MEAN = -2  # among a text's pooled states
+
 _SENTENCE_TOKENS = 128  # what the MiniLM sentence models were trained on
 _MOST_CHARACTERS = 256  # for each token that is read, so that a huge text is cut beforehand
 
@@ -95,7 +96,7 @@ def sentence_encoder(spec: ModelSpec, runtime: Runtime) -> Encoder:
     key = f"sentence:{model_digest(pinned(spec))}:{runtime.dtype}"
     encoder = _load(key, spec, load_tokenizer(spec), runtime)
     encoder.tokenizer.enable_truncation(min(_SENTENCE_TOKENS, encoder.layers.max_tokens))
-    return replace(encoder, rows=_LAST_MEAN)
+    return replace(encoder, rows=slice(LAST_MEAN, LAST_MEAN + 1))
 
 
 def _load(

@@ -111,6 +111,15 @@ def test_what_is_wrong_is_named(invoke, options, cause):
     assert (done.returncode, done.stdout, cause in done.stderr) == (2, "", True), done.stderr
 
 
+def test_a_report_replaces_an_earlier_one_and_nothing_else(invoke, verdicts, one_subject, tmp_path):
+    command = "campaigns", EXAMPLE, *COLUMNS, "--verdicts", verdicts, "--report"
+    (notes := tmp_path / "notes.html").write_text("Mine.")
+
+    assert [invoke(*command, tmp_path / "r.html").returncode for _ in range(2)] == [0, 0]
+    assert "--overwrite" in invoke(*command, notes).stderr
+    assert notes.read_text() == "Mine."
+
+
 @pytest.mark.slow
 def test_the_report_shows_posts_as_text_side_by_side_and_fits_a_phone(
     invoke, verdicts, one_subject, browser, tmp_path
