@@ -5,8 +5,8 @@ the thresholds with `fit_threads`.
 """
 
 import random
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -16,9 +16,10 @@ import numpy as np
 import typer
 
 from calibrate.data.cache import DiskResults
-from calibrate.fitting.accounts import ACCOUNT_FPR, fit_accounts
+from calibrate.fitting.accounts import ACCOUNT_FPR, exceeded_by, fit_accounts
+from recipes.figures import grouped
 from recipes.held_out import POST_CHARACTERS, outside_sample
-from recipes.open_data import Judge, Row, cropped, judge_with, read_corpus
+from recipes.open_data import Row, cropped, judge_with, read_corpus
 from recipes.sources import TEST, VALIDATION
 from telescope import Post, Verdict
 from telescope.accounts.score import FEWEST_POSTS
@@ -27,7 +28,8 @@ from telescope.campaigns.grouping import threads_of
 from telescope.campaigns.linkage import Points, Vectors
 from telescope.campaigns.score import FEWEST_ACCOUNTS, campaign_thresholds
 from telescope.profiles.profile import Profile
-from telescope.profiles.thresholds import AccountThresholds, conformal_threshold
+from telescope.profiles.thresholds import AccountThresholds
+from telescope.scoring.judging import Judgement
 from telescope.settings import Settings
 from telescope.text.markup import shown_text
 
@@ -46,11 +48,11 @@ class Flagged(NamedTuple):
 class Texts:
     """Gives each row its `evidence` and `flagged`, and keeps its embedding."""
 
-    def __init__(self, rows: Sequence[Row], judge: Judge) -> None:
+    def __init__(self, rows: Sequence[Row], judgements: Sequence[Judgement]) -> None:
         from telescope.campaigns.embedding import embed
 
         settings = Settings.load()
-        for row, judgement in zip(rows, judge(rows), strict=True):
+        for row, judgement in zip(rows, judgements, strict=True):
             row.update(evidence=judgement.evidence, flagged=judgement.label == "machine")
         words = [_words(row) for row in rows]
         vectors = embed(words, store=DiskResults(settings.cache_dir))
@@ -91,20 +93,13 @@ def _words(row: Row) -> str:
     return shown_text(row["text"], "auto").own.text
 
 
-def _by(key: Callable[[Row], Hashable], rows: Iterable[Row]) -> dict[Hashable, list[Row]]:
-    found = defaultdict(list)
-    for row in rows:
-        found[key(row)].append(row)
-    return found
-
-
-def fit_threads(people: Sequence[Row], judge: Judge) -> AccountThresholds:
+def fit_threads(people: Sequence[Row], judgements: Sequence[Judgement]) -> AccountThresholds:
     """A group is built around suspect posts, so real ones pass the simulated threshold too often.
 
     It is raised to where only one thread in a hundred gives such a group.
     """
-    known, chance = Texts(people, judge), random.Random(0)
-    cells = _by(lambda row: (row["source"], row["language"]), people).values()
+    known, chance = Texts(people, judgements), random.Random(0)
+    cells = grouped(people, lambda row: (row["source"], row["language"])).values()
     threads = [thread for own in cells for thread in known.threads(own, FEWEST_POSTS)]
     fitted = fit_accounts(
         (str(number), row["evidence"]) for number, own in enumerate(threads) for row in own
@@ -113,9 +108,8 @@ def fit_threads(people: Sequence[Row], judge: Judge) -> AccountThresholds:
     large = sum(len(thread) >= FEWEST_ACCOUNTS for thread in threads)
     print(f"{fitted}: of {large} threads, {len(scores)} pass.")
     scores += [fitted.threshold] * (large - len(scores))
-    threshold = conformal_threshold(sorted(-score for score in scores), ACCOUNT_FPR)
     highest = max(scores, default=fitted.threshold)  # with under 99 threads, none may pass
-    return fitted.model_copy(update={"threshold": highest if threshold is None else -threshold})
+    return fitted.model_copy(update={"threshold": exceeded_by(ACCOUNT_FPR, scores) or highest})
 
 
 def main(
@@ -125,18 +119,19 @@ def main(
     ] = False,
     profile: str = "default",
     briefs: Annotated[int, typer.Option(help="The most campaigns of each source.")] = 5,
+    human_texts: Annotated[int, typer.Option(help="The most of each source.")] = 200,
     draws: int = 5,
 ) -> None:
     """Measure on the unseen sources."""
     sources, loaded, chance = TEST if test else VALIDATION, Profile.load(profile), random.Random(0)
-    sample = outside_sample(data, sources, 200)
-    people = _by(lambda row: row["source"], (row for row in sample if row["label"] == "human"))
+    sample = outside_sample(data, sources, human_texts)
+    people = grouped((row for row in sample if row["label"] == "human"), lambda row: row["source"])
     rivals = [row for row in sample if row["source"] in people and row["label"] == "machine"]
     rivals = [row for row in rivals if row["task"] != "rewrite"]
     campaigns = _campaigns(data, sources, briefs)
     everyone = [row for own in people.values() for row in own]
     rows = [*everyone, *rivals, *(row for own in campaigns for row in own)]
-    known = Texts(rows, judge_with(loaded))
+    known = Texts(rows, judge_with(loaded)(rows))
     print(thresholds := campaign_thresholds(loaded))
     flagged_in = partial(known.flagged, thresholds=thresholds, chance=chance)
 
@@ -156,7 +151,7 @@ def main(
     )
 
     days = []
-    for source, generated in _by(lambda row: row["source"], rivals).items():
+    for source, generated in grouped(rivals, lambda row: row["source"]).items():
         for thread in sorted(threads[source], key=len, reverse=True)[:briefs]:
             centre = known.vectors(thread).mean(axis=0, dtype=np.float32)
             nearest = np.argsort(-(known.vectors(generated) @ centre))[:FEWEST]
@@ -167,9 +162,9 @@ def main(
 def _campaigns(data: Path, sources: Sequence[str], briefs: int) -> list[list[Row]]:
     rows = [row for row in read_corpus(data / "unseen") if row["source"] in BRIEFED]
     campaigns = []
-    for source, own in sorted(_by(lambda row: row["source"], rows).items()):
+    for source, own in grouped(rows, lambda row: row["source"]).items():
         groups = [
-            each for each in _by(lambda row: row["group"], own).values() if len(each) >= FEWEST
+            each for each in grouped(own, lambda row: row["group"]).values() if len(each) >= FEWEST
         ]
         campaigns += groups[:briefs] if source in sources else []
     return [[cropped(row, POST_CHARACTERS) for row in own[:MOST]] for own in campaigns]

@@ -36,8 +36,8 @@ from recipes.open_data import BUILT_IN, Row, origin, read_corpus
 from recipes.sources import LEFT_OUT
 from recipes.unknown_sources import measured_as_unknown, ngrams_without, widened
 from telescope.profiles.profile import Profile
-from telescope.profiles.spec import PartSpec
 from telescope.scoring.judging import Judgement, judge
+from telescope.scoring.measurement import Measurement
 from telescope.settings import Settings
 from telescope.text.sameness import text_digest
 
@@ -47,7 +47,7 @@ RECIPE = FusedRecipe(SMOLLM2, pair=PairOptions(steps=32, top_layers=1))
 READINGS = 2
 HELD_HUMAN, HELD_GENERATED = 150, 700  # for the combiner: of each language, and of all
 CALIBRATION = {"es": 3100, "pt": 3100, "en": 3100, "ca": 800, "gl": 800, "eu": 800}
-LONG_TEXTS = 110  # of each language
+LONG_TEXTS = 300  # of each language, where there are so many
 FPR = 0.01
 
 
@@ -75,8 +75,7 @@ def with_written_apart(rows: Sequence[Row]) -> list[Row]:
     ]
 
 
-def calibrated(profile: Profile, people: Sequence[Row], ngrams: dict[str, PartSpec]) -> Profile:
-    found = measured_as_unknown(profile, ngrams, people)
+def calibrated(profile: Profile, people: Sequence[Row], found: Sequence[Measurement]) -> Profile:
     result = calibrated_on_sample(profile, Sample.of_examples(examples(people), found), Goal(FPR))
     # The tiers' slack is already the cascade's margin.
     margins = dict.fromkeys(result.changed, 0.0)
@@ -124,7 +123,9 @@ def main(
     read = ngram_excerpts(plan.rows, recipe.vary, seed=0)
     ngrams = ngrams_without(set(map(origin, people)), read, run)
     people += [] if trial else long_human_rows(held, LONG_TEXTS)
-    profile = calibrated(Profile("default", spec, training_digests=digests), people, ngrams)
+    profile = Profile("default", spec, training_digests=digests)
+    found = measured_as_unknown(profile, ngrams, people)
+    profile = calibrated(profile, people, found)
     if trial:
         profile.save(work / "trial", profile.thresholds)
         return
@@ -134,7 +135,8 @@ def main(
 
     pooled = {
         "accounts": widened(accounts.fit(data, profile, judged)),
-        "campaigns": widened(fit_threads(people, judged)),
+        # The threads come from so many sources that their spread already holds that of sources.
+        "campaigns": fit_threads(people, [judge(each, profile.thresholds) for each in found]),
     }
     folder = work / "default"
     shutil.rmtree(folder, ignore_errors=True)

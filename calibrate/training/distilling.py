@@ -17,7 +17,7 @@ TESTS_SLACK = 0.5  # so that the pair still reads what the encoder has doubts ab
 
 _FOLDS = 3
 _PENALTY = 0.02
-_SLACK_ERRORS = 2.6  # a tier's slack, in its standard errors on sources left out
+_SLACK_ERRORS = 2.3  # a tier's slack, in its standard errors on sources left out
 
 
 @dataclass(frozen=True)

@@ -32,11 +32,9 @@ def test_the_threshold_holds_on_real_threads_that_the_simulation_does_not_forese
     def embed(words, store):
         return subjects[[int(each.split()[0]) for each in words]]
 
-    def judge(some):
-        return [Judgement("human", evidence=row["given"]) for row in some]
-
+    judgements = [Judgement("human", evidence=row["given"]) for row in rows]
     monkeypatch.setattr(embedding, "embed", embed)
-    fitted = fit_threads(rows, judge)
-    known, simulated = Texts(rows, judge), fitted.model_copy(update={"threshold": 3.3})
+    fitted = fit_threads(rows, judgements)
+    known, simulated = Texts(rows, judgements), fitted.model_copy(update={"threshold": 3.3})
     assert len(known.flagged(rows, simulated, chance)) == 4
     assert len(known.flagged(rows, fitted, chance)) <= THREADS // 100
