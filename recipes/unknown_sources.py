@@ -27,7 +27,7 @@ _SOURCES_MEAN, _BETWEEN_SOURCES = 0.09, 0.39
 
 
 def widened(people: AccountThresholds) -> AccountThresholds:
-    """The encoder knows the fitted people's sources. A new source adds an offset of its own."""
+    """The fitted people come from a few sources, and a new one adds an offset of its own."""
     mean, between = people.mean + _SOURCES_MEAN, math.hypot(people.between, _BETWEEN_SOURCES)
     return people.model_copy(update={"mean": round(mean, 3), "between": round(between, 3)})
 
