@@ -5,7 +5,9 @@ Each folder here is a record made with that release's own code. Never edit one.
 
 import inspect
 import json
+import os
 import subprocess
+import sys
 from importlib import import_module
 
 import pytest
@@ -76,17 +78,19 @@ def test_documented_names_keep_their_paths_members_and_argument_names(module):
                 assert_takes(getattr(found, member), parameters, by_name=True)
 
 
-def assert_scores_as_recorded(detector, name, commit=RELEASE.name):
-    recorded = lines(RELEASE.parent / commit / f"verdicts/{name}.jsonl")
+def assert_scores_as_recorded(detector, name):
+    return assert_scores(detector, lines(f"verdicts/{name}.jsonl"))
+
+
+def assert_scores(detector, recorded):
     verdicts = detector.detect(Post(**post) for post in lines("posts.jsonl"))
-    slack = 1e-3 if commit == RELEASE.name else 0.1  # 8-bit sums round another way on another CPU
     for old, verdict in zip(recorded, verdicts, strict=True):
         new = json.loads(verdict.to_json())
         for field in old.keys() - {"source", "fields", "profile"}:
             if field == "binoculars" and old["tokens"] > 2 * 192 and old[field] != old["score"]:
                 continue  # corrected: it is now that of the stretch which gave the score
             close = isinstance(old[field], float)
-            assert new[field] == (pytest.approx(old[field], abs=slack) if close else old[field])
+            assert new[field] == (pytest.approx(old[field], abs=1e-3) if close else old[field])
     return recorded[0]["profile"]
 
 
@@ -122,18 +126,39 @@ def test_a_stored_profile_written_in_todays_format_keeps_its_scores_and_its_id(n
     assert assert_scores_as_recorded(detector, name) == detector.name
 
 
-@pytest.mark.models
-@pytest.mark.parametrize("commit", ["65f3a5d", "fbd9f0e"])
-def test_a_released_default_keeps_its_scores_and_its_id(commit, tmp_path):
-    """It is taken out of git as CHANGELOG.md says."""
-    tree = f"{commit}:telescope/profiles/default"
-    archive = subprocess.run(["git", "archive", tree], cwd=ROOT, capture_output=True)
+def default_of(commit, folder):
+    """Takes the release out of git, as CHANGELOG.md says, and loads its `default`."""
+    archive = subprocess.run(["git", "archive", commit, "telescope"], cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip(f"this copy lacks the commit {commit}")
-    (folder := tmp_path / "default").mkdir()
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-    detector = Detector.load(folder, markup="plain")
-    assert assert_scores_as_recorded(detector, "default", commit) == detector.name
+    return Detector.load(folder / "telescope/profiles/default", markup="plain")
+
+
+@pytest.mark.models
+def test_the_first_default_keeps_its_scores_and_its_id(tmp_path):
+    detector = default_of(RELEASE.name, tmp_path)
+    assert assert_scores_as_recorded(detector, "default") == detector.name
+
+
+@pytest.mark.models
+def test_a_default_in_8_bits_keeps_its_scores_and_its_id(tmp_path):
+    """Its sums round another way on another CPU, so the release's own code scores on this one."""
+    detector = default_of("fbd9f0e", tmp_path)
+    script = (
+        "import json, sys; from telescope import Detector, Post\n"
+        "posts = [Post(**json.loads(line)) for line in sys.stdin.buffer]\n"
+        "for verdict in Detector.load('default').detect(posts): print(verdict.to_json())"
+    )
+    then = subprocess.check_output(
+        [sys.executable, "-c", script],
+        input=(RELEASE / "posts.jsonl").read_bytes(),
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+    )
+    recorded = lines(RELEASE.parent / "fbd9f0e/verdicts/default.jsonl")
+    name = assert_scores(detector, list(map(json.loads, then.splitlines())))
+    assert name == detector.name == recorded[0]["profile"]
 
 
 @pytest.mark.parametrize(
