@@ -1,7 +1,7 @@
 """Rebuilds the built-in `default` from the public base models: python -m recipes.default DATA
 
 It needs Apertium with its es-gl, pt-gl, es-pt and spa-cat data. What the models compute is cached,
-so run it again to resume. On a CPU the encoder takes two days, and the rest about an hour.
+so run it again to resume. On a CPU the encoder takes nine hours to two days, and the rest one hour.
 """
 
 import shutil
